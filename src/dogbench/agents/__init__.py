@@ -1,0 +1,1 @@
+"""The agent protocol and the agents that ship with the benchmark."""

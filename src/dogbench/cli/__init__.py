@@ -1,0 +1,1 @@
+"""The dogbench command, one module a subcommand."""

@@ -1,0 +1,1 @@
+"""ROS 2 nodes, and the graph that joins them."""

@@ -1,0 +1,1 @@
+"""The episode loop and the workers that run it."""

@@ -1,0 +1,1 @@
+"""From an Episode to a Result, with no input or output."""

@@ -1,0 +1,1 @@
+"""The simulated dog: its model, its gait and the physics back end."""

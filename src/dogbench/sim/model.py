@@ -1,0 +1,157 @@
+"""The robot's links and joints, generated from its file, and the same as URDF."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from dogbench.task.frames import Vector
+from dogbench.task.robot import JOINTS, LEGS, Robot
+
+BASE_LINK = "base_link"
+X, Y, Z, ORIGIN = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
+_COLOURS = {"shell": "0.96 0.72 0.10 1", "dark": "0.16 0.17 0.19 1", "metal": "0.72 0.74 0.77 1"}
+# Each jaw is a shallow V: between flat pads a bottle slowly pivots on a long carry.
+_JAW_ANGLE_RAD = 0.3
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A box of that size, or a sphere of diameter ``size_m[0]``."""
+
+    kind: Literal["box", "sphere"]
+    size_m: Vector
+    centre_m: Vector
+    colour: str
+    yaw_rad: float = 0.0
+    solid: bool = True
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link and the joint that moves it. Its mass is spread through its first shape."""
+
+    name: str
+    parent: str
+    origin_m: Vector
+    axis: Vector
+    mass_kg: float
+    shapes: tuple[Shape, ...]
+    rotor_inertia_kg_m2: float = 0.0
+    slides: bool = False
+
+
+def _ball(diameter_m: float, centre_m: Vector, colour: str, solid: bool = True) -> Shape:
+    return Shape("sphere", (diameter_m,) * 3, centre_m, colour, solid=solid)
+
+
+def _leg(robot: Robot, leg: str) -> list[Link]:
+    legs, side = robot.legs, 1 if leg[1] == "L" else -1
+    (hip, thigh, calf), (hip_kg, thigh_kg, calf_kg) = legs.lengths_m, legs.masses_kg
+    mount = (legs.hip_position_m[0] * (1 if leg[0] == "F" else -1), legs.hip_position_m[1] * side, 0.0)
+    foot, rotor = 2 * legs.foot_radius_m, legs.rotor_inertia_kg_m2
+    hip_shapes = (_ball(1.8 * foot, (0, side * hip / 2, 0), "dark", solid=False),)
+    thigh_shapes = (
+        Shape("box", (foot, 0.7 * foot, thigh), (0, 0, -thigh / 2), "shell"),
+        _ball(1.1 * foot, (0, 0, -thigh), "dark"),
+    )
+    # The shin is thinner than knee and foot, so on a flat floor a calf can only touch with its foot.
+    calf_shapes = (
+        Shape("box", (0.4 * foot, 0.4 * foot, calf - foot), (0, 0, -calf / 2), "dark"),
+        _ball(foot, (0, 0, -calf), "dark"),
+    )
+    return [
+        Link(f"{leg}_hip", BASE_LINK, mount, X, hip_kg, hip_shapes, rotor),
+        Link(f"{leg}_thigh", f"{leg}_hip", (0, side * hip, 0), Y, thigh_kg, thigh_shapes, rotor),
+        Link(f"{leg}_calf", f"{leg}_thigh", (0, 0, -thigh), Y, calf_kg, calf_shapes, rotor),
+    ]
+
+
+def _finger(robot: Robot, name: str, side: int) -> Link:
+    opening = robot.gripper.max_opening_m
+    length, thickness, height = opening / 3, opening / 15, opening / 3
+    cos, sin = math.cos(_JAW_ANGLE_RAD), math.sin(_JAW_ANGLE_RAD)
+    pads = tuple(
+        Shape(
+            "box",
+            (length, thickness, height),
+            (end * (length * cos + thickness * sin) / 2, side * (thickness * cos - length * sin) / 2, 0),
+            "dark",
+            yaw_rad=-end * side * _JAW_ANGLE_RAD,
+        )
+        for end in (-1, 1)
+    )
+    rail = Shape("box", (opening / 4, thickness, height / 2), (-0.42 * opening, 0, 0), "metal", solid=False)
+    origin, mass = (robot.arm.hand_m, 0.0, 0.0), robot.gripper.finger_mass_kg
+    return Link(name, "hand", origin, (0, side, 0), mass, (*pads, rail), slides=True)
+
+
+def _arm(robot: Robot) -> list[Link]:
+    arm, opening = robot.arm, robot.gripper.max_opening_m
+    upper, half, kg = arm.upper_arm_m, arm.forearm_m / 2, arm.masses_kg
+    girth, rotor = upper / 8, robot.legs.rotor_inertia_kg_m2 / 4
+    neck = max(arm.shoulder_position_m[2] - robot.trunk.size_m[2] / 2, girth)
+    palm_m = max(arm.hand_m - 0.55 * opening, opening / 5)
+
+    def beam(length_m: float, scale: float, colour: str) -> Shape:
+        return Shape("box", (length_m, scale * girth, scale * girth), (length_m / 2, 0, 0), colour)
+
+    def knuckle(scale: float) -> Shape:
+        return _ball(scale * girth, ORIGIN, "dark", solid=False)
+
+    turret = Shape("box", (1.6 * girth, 1.6 * girth, neck), (0, 0, -neck / 2), "dark")
+    palm = Shape("box", (opening / 6, 1.1 * opening, girth), (palm_m - opening / 12, 0, 0), "metal")
+    return [
+        Link("turret", BASE_LINK, arm.shoulder_position_m, Z, kg[0], (turret,), rotor),
+        Link("upper_arm", "turret", ORIGIN, Y, kg[1], (beam(upper, 1, "shell"), knuckle(1.9)), rotor),
+        Link("elbow", "upper_arm", (upper, 0, 0), Y, kg[2], (beam(half, 0.9, "shell"), knuckle(1.6)), rotor),
+        Link("forearm", "elbow", (half, 0, 0), X, kg[3], (beam(half, 0.75, "metal"),), rotor),
+        Link("wrist", "forearm", (half, 0, 0), Y, kg[4], (knuckle(1.3),), rotor),
+        Link("hand", "wrist", ORIGIN, X, kg[5], (beam(palm_m, 0.7, "shell"), palm), rotor),
+        _finger(robot, "left_finger", 1),
+        _finger(robot, "right_finger", -1),
+    ]
+
+
+def links(robot: Robot) -> list[Link]:
+    """Every link but the trunk, in the order of ``JOINTS``."""
+    return [*(link for leg in LEGS for link in _leg(robot, leg)), *_arm(robot)]
+
+
+def _text(values: tuple[float, ...]) -> str:
+    return " ".join(f"{value:.9g}" for value in values)
+
+
+def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...], rotor: float, visual: bool) -> None:
+    link = SubElement(root, "link", name=name)
+    inertial = SubElement(link, "inertial")
+    SubElement(inertial, "origin", xyz=_text(shapes[0].centre_m))
+    SubElement(inertial, "mass", value=f"{mass_kg:.9g}")
+    x, y, z = (mass_kg * side**2 / 12 for side in shapes[0].size_m)
+    moments = {"ixx": y + z + rotor, "iyy": x + z + rotor, "izz": x + y + rotor, "ixy": 0, "ixz": 0, "iyz": 0}
+    SubElement(inertial, "inertia", {key: f"{value:.9g}" for key, value in moments.items()})
+    for shape in shapes:
+        for tag in ["visual"] * visual + ["collision"] * shape.solid:
+            part = SubElement(link, tag)
+            SubElement(part, "origin", xyz=_text(shape.centre_m), rpy=_text((0, 0, shape.yaw_rad)))
+            size = {"size": _text(shape.size_m)} if shape.kind == "box" else {"radius": f"{shape.size_m[0] / 2:.9g}"}
+            SubElement(SubElement(part, "geometry"), shape.kind, size)
+            if tag == "visual":
+                SubElement(SubElement(part, "material", name=shape.colour), "color", rgba=_COLOURS[shape.colour])
+
+
+def urdf(robot: Robot, visual: bool = True) -> str:
+    root = Element("robot", name=robot.name)
+    length, width, height = robot.trunk.size_m
+    face = Shape("box", (0.02, 0.8 * width, 0.6 * height), (length / 2, 0, 0), "dark", solid=False)
+    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), face), 0, visual)
+    for name, link, limits in zip(JOINTS, links(robot), robot.joint_limits, strict=True):
+        _add_link(root, link.name, link.mass_kg, link.shapes, link.rotor_inertia_kg_m2, visual)
+        joint = SubElement(root, "joint", name=name, type="prismatic" if link.slides else "revolute")
+        SubElement(joint, "parent", link=link.parent)
+        SubElement(joint, "child", link=link.name)
+        SubElement(joint, "origin", xyz=_text(link.origin_m))
+        SubElement(joint, "axis", xyz=_text(link.axis))
+        bounds = {"lower": limits.lower, "upper": limits.upper, "effort": limits.effort, "velocity": limits.speed}
+        SubElement(joint, "limit", {key: f"{value:.9g}" for key, value in bounds.items()})
+    return tostring(root, encoding="unicode")

@@ -1,0 +1,40 @@
+"""The profile file: which topic plays which role, and what a rig's sensors cover."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from dogbench.task import files
+from dogbench.task.files import Model, Point
+
+Role = Literal["base", "joints", "imu", "contacts", "bottle", "events", "commands"]
+
+
+class FrameInScene(Model):
+    """Where a frame's origin lies in the scene, and how its x axis is turned."""
+
+    position: Point = (0.0, 0.0, 0.0)
+    yaw: float = 0.0
+
+
+class Profile(Model):
+    name: str
+    topics: dict[Role, str] = Field(default_factory=dict)
+    contacts_cover: tuple[Literal["feet", "gripper", "body"], ...] = ("feet",)
+    frames: dict[str, FrameInScene] = Field(default_factory=dict)
+
+    def bindings(self, bottles: int) -> dict[str, str]:
+        """Role to topic. Further bottles are ``bottle_2`` and so on, on topics with the same suffix."""
+        bound: dict[str, str] = {str(role): topic for role, topic in self.topics.items()}
+        if "bottle" in bound:
+            bound |= {role: bound["bottle"] + role.removeprefix("bottle") for role in bottle_roles(bottles)}
+        return bound
+
+
+def bottle_roles(bottles: int) -> list[str]:
+    return ["bottle", *(f"bottle_{number}" for number in range(2, bottles + 1))]
+
+
+def load_profile(name_or_path: str | Path = "sim") -> Profile:
+    return files.load(Profile, "profiles", name_or_path)

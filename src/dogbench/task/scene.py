@@ -1,0 +1,186 @@
+"""The scene file: furniture, bottles, the start pose and what counts as done."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from dogbench.task import files
+from dogbench.task.files import FieldError, Model, NonNegative, Point, Positive, Positive3, choices
+from dogbench.task.frames import yaw_of
+
+MAX_BOTTLES = 8
+MAX_OBJECTS = 200
+MAX_TIME_S = 3600.0
+_SEATED_M = 0.005
+_SIZES = {
+    "table": ("dimensions",),
+    "box": ("dimensions",),
+    "cylinder": ("radius", "height", "mass"),
+    "person": ("radius", "height"),
+}
+
+
+class SceneObject(Model):
+    """A ``cylinder`` is a bottle, placed by its centre. The rest is fixed, placed by the centre of its underside."""
+
+    type: Literal["table", "box", "cylinder", "person"]
+    position: Point
+    yaw: float = 0.0
+    dimensions: Positive3 | None = None
+    radius: Positive | None = None
+    height: Positive | None = None
+    mass: Positive | None = None
+
+    @model_validator(mode="after")
+    def _sized_for_its_type(self) -> "SceneObject":
+        needed = _SIZES[self.type]
+        for field in ("dimensions", "radius", "height", "mass"):
+            if (getattr(self, field) is None) == (field in needed):
+                fault = "missing" if field in needed else "not allowed here"
+                raise FieldError(field, f"{fault}; a {self.type} takes {', '.join(needed)}")
+        return self
+
+    @property
+    def size_m(self) -> tuple[float, float, float]:
+        """Extent along its own x, y and z."""
+        if self.dimensions:
+            return self.dimensions
+        assert self.radius and self.height
+        return (2 * self.radius, 2 * self.radius, self.height)
+
+    @property
+    def bottom_m(self) -> float:
+        return self.position[2] - (self.size_m[2] / 2 if self.type == "cylinder" else 0.0)
+
+    @property
+    def top_m(self) -> float:
+        return self.bottom_m + self.size_m[2]
+
+    def covers(self, x: Any, y: Any, margin_m: Any = 0.0) -> Any:
+        """Whether points (floats or arrays) lie inside its outline, grown by the margin."""
+        dx, dy = x - self.position[0], y - self.position[1]
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        length, width, _ = self.size_m
+        return (abs(cos * dx + sin * dy) <= length / 2 + margin_m) & (abs(cos * dy - sin * dx) <= width / 2 + margin_m)
+
+
+class StartPose(Model):
+    position: Point
+    orientation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
+
+    @model_validator(mode="after")
+    def _stands_on_the_floor(self) -> "StartPose":
+        if self.position[2] != 0:
+            raise FieldError("position", f"z must be 0, which means standing on the floor, got {self.position[2]:g}")
+        x, y, z, w = self.orientation
+        if math.hypot(x, y) > 0.01 or abs(math.hypot(z, w) - 1) > 0.02:
+            raise FieldError("orientation", "must be a unit quaternion [x, y, z, w] about z, such as [0, 0, 0, 1]")
+        return self
+
+    @property
+    def yaw_rad(self) -> float:
+        return yaw_of(self.orientation)
+
+
+class SuccessConditions(Model):
+    bottle_on_destination_table: bool = True
+    robot_near_start: bool = False
+    max_time_seconds: Annotated[float, Field(gt=0, le=MAX_TIME_S)] = 300.0
+
+    @field_validator("bottle_on_destination_table")
+    @classmethod
+    def _is_the_task(cls, wanted: bool) -> bool:
+        if not wanted:
+            raise ValueError("must be true: the delivery is what is scored")
+        return wanted
+
+
+class Variation(Model):
+    """Half-widths of the uniform ranges that an episode's seed draws from."""
+
+    start_position_m: NonNegative = 0.3
+    start_yaw_rad: NonNegative = 0.5
+    bottle_position_m: NonNegative = 0.1
+
+
+NO_VARIATION = {"start_position_m": 0.0, "start_yaw_rad": 0.0, "bottle_position_m": 0.0}
+
+
+class Delivery(Model):
+    bottle: str = "water_bottle"
+    destination: str = "delivery_destination"
+
+
+class Scene(Model):
+    scene_id: str
+    description: str = ""
+    objects: Annotated[dict[str, SceneObject], Field(max_length=MAX_OBJECTS)]
+    robot_start_pose: StartPose
+    success_conditions: SuccessConditions = Field(default_factory=SuccessConditions)
+    deliveries: Annotated[tuple[Delivery, ...], Field(max_length=MAX_BOTTLES)] = Field(
+        default_factory=lambda: (Delivery(),)
+    )
+    variation: Variation = Field(default_factory=Variation)
+
+    @field_validator("variation", mode="before")
+    @classmethod
+    def _none_means_fixed(cls, value: Any) -> Any:
+        return NO_VARIATION if isinstance(value, str) and value.lower() in ("none", "false", "off", "no") else value
+
+    @model_validator(mode="after")
+    def _deliveries_make_sense(self) -> "Scene":
+        if not self.deliveries:
+            raise FieldError("deliveries", "needs at least one entry")
+        for delivery in self.deliveries:
+            for name, kind in ((delivery.bottle, "cylinder"), (delivery.destination, "table")):
+                if name not in self.objects or self.objects[name].type != kind:
+                    found = [key for key, value in self.objects.items() if value.type == kind]
+                    hint = f"rename one, or name it under deliveries: {choices(name, found)}" if found else "add one"
+                    raise FieldError(f"objects.{name}", f"no {kind} has this name; {hint}")
+        carried = [delivery.bottle for delivery in self.deliveries]
+        for name, found_object in self.objects.items():
+            if found_object.type == "cylinder" and carried.count(name) != 1:
+                raise FieldError(f"objects.{name}", "a cylinder is a bottle, and must be under deliveries exactly once")
+        for delivery in self.deliveries:
+            self._check_seated(delivery)
+        return self
+
+    def _check_seated(self, delivery: Delivery) -> None:
+        bottle, field = self.objects[delivery.bottle], f"objects.{delivery.bottle}.position"
+        source = self.source_of(delivery.bottle)
+        if source is None:
+            raise FieldError(field, "x and y are not over any table; the bottle must start on one")
+        if source == delivery.destination:
+            raise FieldError(field, f"already on its destination {source!r}; it must start on another table")
+        if abs(bottle.bottom_m - self.objects[source].top_m) > _SEATED_M:
+            centre = self.objects[source].top_m + bottle.size_m[2] / 2
+            raise FieldError(field, f"z is the bottle's centre, so must be {centre:g} to stand on {source!r}")
+
+    def source_of(self, bottle: str) -> str | None:
+        """The name of the table under that bottle."""
+        x, y, _ = self.objects[bottle].position
+        under = [name for name, table in self.objects.items() if table.type == "table" and table.covers(x, y)]
+        return min(under, key=lambda name: abs(self.objects[name].top_m - self.objects[bottle].bottom_m), default=None)
+
+    @property
+    def obstacles(self) -> dict[str, SceneObject]:
+        return {name: found for name, found in self.objects.items() if found.type != "cylinder"}
+
+    @property
+    def bottles(self) -> list[SceneObject]:
+        """In the order of delivery."""
+        return [self.objects[delivery.bottle] for delivery in self.deliveries]
+
+    @property
+    def destinations(self) -> list[SceneObject]:
+        return [self.objects[delivery.destination] for delivery in self.deliveries]
+
+    @property
+    def time_limit_s(self) -> float:
+        return self.success_conditions.max_time_seconds
+
+
+def load_scene(name_or_path: str | Path) -> Scene:
+    return files.load(Scene, "scenes", name_or_path)
