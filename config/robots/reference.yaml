@@ -3,7 +3,7 @@ name: reference
 description: 45 kg quadruped with a six-joint arm and a 150 mm gripper
 
 standing_height_m: 0.55  # of the trunk's centre
-footprint: {front_m: 0.42, rear_m: 0.58, half_width_m: 0.24}  # from the trunk's centre, knees included
+footprint: {front_m: 0.48, rear_m: 0.58, half_width_m: 0.24}  # from the trunk's centre, with knees and stowed arm
 working_reach_m: 1.15  # planar, from the trunk's centre to the bottle
 
 trunk:
@@ -29,7 +29,7 @@ arm:  # lists are yaw, shoulder, elbow, forearm roll, wrist pitch, wrist roll
   ranges_rad: [[-2.6, 2.6], [-3.0, 0.5], [0.0, 3.0], [-2.8, 2.8], [-1.8, 1.8], [-2.8, 2.8]]
   torque_limits_n_m: [60, 90, 60, 20, 20, 20]
   speed_limits_rad_s: [3, 3, 3, 4, 4, 4]
-  stowed_rad: [0.0, -2.5, 2.75, 0.0, -0.25, 0.0]
+  stowed_rad: [0.0, -2.7, 2.85, 0.0, -0.15, 0.0]
   payload_kg: 2.0
 
 gripper:
@@ -39,7 +39,7 @@ gripper:
   finger_mass_kg: 0.2
 
 gait:
-  period_s: 0.4
+  period_s: 0.36
   foot_lift_m: 0.06
   max_twist: [1.2, 0.5, 1.5]  # forwards and sideways in m/s, turning in rad/s
   max_acceleration: [1.5, 1.0, 3.0]

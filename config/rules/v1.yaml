@@ -21,7 +21,7 @@ grasp:
   clearance_m: 0.02
   hold_s: 0.5
   free_fall_m_s2: 7.0
-  grip_slack_m: 0.012
+  grip_slack_m: 0.005
 
 delivery:
   stand_s: 1.0
@@ -43,7 +43,8 @@ motion:
   path_cutoff_hz: 2
   jerk_cutoff_hz: 5
   min_speed_m_s: 0.02
-  jump_speed_m_s: 6
+  jump_m: 0.03
+  jump_m_s2: 20
   sway_m: 0.3
 
 data:

@@ -1,18 +1,24 @@
 """The robot's links and joints, generated from its file, and the same as URDF."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dogbench.task.frames import Vector
 from dogbench.task.robot import JOINTS, LEGS, Robot
 
 BASE_LINK = "base_link"
 X, Y, Z, ORIGIN = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
-_COLOURS = {"shell": "0.96 0.72 0.10 1", "dark": "0.16 0.17 0.19 1", "metal": "0.72 0.74 0.77 1"}
-# Each jaw is a shallow V: between flat pads a bottle slowly pivots on a long carry.
-_JAW_ANGLE_RAD = 0.3
+COLOURS = {
+    "shell": (0.98, 0.72, 0.08, 1.0),
+    "dark": (0.16, 0.17, 0.19, 1.0),
+    "metal": (0.72, 0.74, 0.77, 1.0),
+    "floor": (0.90, 0.91, 0.93, 1.0),
+    "table": (0.76, 0.60, 0.44, 1.0),
+    "box": (0.52, 0.56, 0.62, 1.0),
+    "person": (0.86, 0.34, 0.30, 1.0),
+    "cylinder": (0.10, 0.55, 0.95, 1.0),
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,6 @@ class Shape:
     size_m: Vector
     centre_m: Vector
     colour: str
-    yaw_rad: float = 0.0
     solid: bool = True
 
 
@@ -69,21 +74,15 @@ def _leg(robot: Robot, leg: str) -> list[Link]:
 
 def _finger(robot: Robot, name: str, side: int) -> Link:
     opening = robot.gripper.max_opening_m
-    length, thickness, height = opening / 3, opening / 15, opening / 3
-    cos, sin = math.cos(_JAW_ANGLE_RAD), math.sin(_JAW_ANGLE_RAD)
-    pads = tuple(
-        Shape(
-            "box",
-            (length, thickness, height),
-            (end * (length * cos + thickness * sin) / 2, side * (thickness * cos - length * sin) / 2, 0),
-            "dark",
-            yaw_rad=-end * side * _JAW_ANGLE_RAD,
-        )
-        for end in (-1, 1)
-    )
-    rail = Shape("box", (opening / 4, thickness, height / 2), (-0.42 * opening, 0, 0), "metal", solid=False)
+    stud = opening / 10
+    pad = Shape("box", (0.36 * opening, stud / 2, 0.4 * opening), (0, side * stud, 0), "metal")
+    # Four studs a finger seat the bottle as V-shaped jaws would; between flat pads it pivots on a long carry.
+    studs = [
+        _ball(stud, (x * 0.12 * opening, side * stud / 2, z * 0.14 * opening), "dark") for x in (-1, 1) for z in (-1, 1)
+    ]
+    rail = Shape("box", (0.4 * opening, stud / 2, 2 * stud), (-0.38 * opening, side * stud, 0), "metal", solid=False)
     origin, mass = (robot.arm.hand_m, 0.0, 0.0), robot.gripper.finger_mass_kg
-    return Link(name, "hand", origin, (0, side, 0), mass, (*pads, rail), slides=True)
+    return Link(name, "hand", origin, (0, side, 0), mass, (pad, *studs, rail), slides=True)
 
 
 def _arm(robot: Robot) -> list[Link]:
@@ -100,7 +99,7 @@ def _arm(robot: Robot) -> list[Link]:
         return _ball(scale * girth, ORIGIN, "dark", solid=False)
 
     turret = Shape("box", (1.6 * girth, 1.6 * girth, neck), (0, 0, -neck / 2), "dark")
-    palm = Shape("box", (opening / 6, 1.1 * opening, girth), (palm_m - opening / 12, 0, 0), "metal")
+    palm = Shape("box", (opening / 6, 1.25 * opening, girth), (palm_m - opening / 12, 0, 0), "metal")
     return [
         Link("turret", BASE_LINK, arm.shoulder_position_m, Z, kg[0], (turret,), rotor),
         Link("upper_arm", "turret", ORIGIN, Y, kg[1], (beam(upper, 1, "shell"), knuckle(1.9)), rotor),
@@ -122,7 +121,7 @@ def _text(values: tuple[float, ...]) -> str:
     return " ".join(f"{value:.9g}" for value in values)
 
 
-def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...], rotor: float, visual: bool) -> None:
+def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...], rotor: float) -> None:
     link = SubElement(root, "link", name=name)
     inertial = SubElement(link, "inertial")
     SubElement(inertial, "origin", xyz=_text(shapes[0].centre_m))
@@ -131,22 +130,22 @@ def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...
     moments = {"ixx": y + z + rotor, "iyy": x + z + rotor, "izz": x + y + rotor, "ixy": 0, "ixz": 0, "iyz": 0}
     SubElement(inertial, "inertia", {key: f"{value:.9g}" for key, value in moments.items()})
     for shape in shapes:
-        for tag in ["visual"] * visual + ["collision"] * shape.solid:
+        for tag in ["visual"] + ["collision"] * shape.solid:
             part = SubElement(link, tag)
-            SubElement(part, "origin", xyz=_text(shape.centre_m), rpy=_text((0, 0, shape.yaw_rad)))
+            SubElement(part, "origin", xyz=_text(shape.centre_m))
             size = {"size": _text(shape.size_m)} if shape.kind == "box" else {"radius": f"{shape.size_m[0] / 2:.9g}"}
             SubElement(SubElement(part, "geometry"), shape.kind, size)
             if tag == "visual":
-                SubElement(SubElement(part, "material", name=shape.colour), "color", rgba=_COLOURS[shape.colour])
+                SubElement(SubElement(part, "material", name=shape.colour), "color", rgba=_text(COLOURS[shape.colour]))
 
 
-def urdf(robot: Robot, visual: bool = True) -> str:
+def urdf(robot: Robot) -> str:
     root = Element("robot", name=robot.name)
     length, width, height = robot.trunk.size_m
     face = Shape("box", (0.02, 0.8 * width, 0.6 * height), (length / 2, 0, 0), "dark", solid=False)
-    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), face), 0, visual)
+    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), face), 0)
     for name, link, limits in zip(JOINTS, links(robot), robot.joint_limits, strict=True):
-        _add_link(root, link.name, link.mass_kg, link.shapes, link.rotor_inertia_kg_m2, visual)
+        _add_link(root, link.name, link.mass_kg, link.shapes, link.rotor_inertia_kg_m2)
         joint = SubElement(root, "joint", name=name, type="prismatic" if link.slides else "revolute")
         SubElement(joint, "parent", link=link.parent)
         SubElement(joint, "child", link=link.name)
@@ -154,4 +153,5 @@ def urdf(robot: Robot, visual: bool = True) -> str:
         SubElement(joint, "axis", xyz=_text(link.axis))
         bounds = {"lower": limits.lower, "upper": limits.upper, "effort": limits.effort, "velocity": limits.speed}
         SubElement(joint, "limit", {key: f"{value:.9g}" for key, value in bounds.items()})
+    indent(root)  # PyBullet drops characters from very long lines
     return tostring(root, encoding="unicode")

@@ -73,8 +73,8 @@ class FloorPlan:
                 np.minimum(lengths, to_corners[:, corner, None] + last_legs[corner], out=lengths)
         return lengths
 
-    def route(self, a: Points, b: Points) -> Points | None:
-        """Waypoints (n, 2) of the shortest free path from one point to another, both included."""
+    def route(self, a: Points, b: Points) -> Points:
+        """Waypoints (n, 2) of the shortest free path between two points, both included; none if there is none."""
         if np.isfinite(self._in_sight(a[None], b[None])[0, 0]):
             return np.array([a, b])
         remaining, waypoints = self._to_corners(b[None])[0], [a]
@@ -86,7 +86,7 @@ class FloorPlan:
             waypoints.append(self._corners[totals.argmin()])
             if np.isfinite(self._in_sight(waypoints[-1][None], b[None])[0, 0]):
                 return np.array([*waypoints, b])
-        return None
+        return np.empty((0, 2))
 
     def _in_sight(self, a: Points, b: Points) -> Points:
         ends = np.stack(np.broadcast_arrays(a[:, None], b[None]), axis=2)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+GRAVITY_M_S2 = 9.81
+
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 

@@ -67,7 +67,8 @@ class MotionRules(Model):
     path_cutoff_hz: Positive
     jerk_cutoff_hz: Positive
     min_speed_m_s: Positive
-    jump_speed_m_s: Positive
+    jump_m: Positive
+    jump_m_s2: Positive
     sway_m: Positive
 
 

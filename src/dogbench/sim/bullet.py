@@ -1,0 +1,175 @@
+"""The PyBullet back end."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pybullet as pb
+
+from dogbench.errors import InputError
+from dogbench.sim.backend import STEP_S, Motors, State, Touches
+from dogbench.sim.model import COLOURS, urdf
+from dogbench.task.frames import GRAVITY_M_S2, into_frame, quat_of_yaw
+from dogbench.task.robot import FINGERS, JOINTS
+from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.task import Task
+
+_ALL = tuple(range(len(JOINTS)))
+_FEET = {2: 0, 5: 1, 8: 2, 11: 3}
+_FINGERS = _ALL[FINGERS]
+_GRIPPER = {FINGERS.start - 1, *_FINGERS}
+_TRUNK = -1
+_GAINS = (0.3,) * len(JOINTS)
+_SOLVER_ITERATIONS = 20
+# Soft contacts with a friction anchor: on rigid feet a standing dog skates about a centimetre a second.
+_RUBBER = {"lateralFriction": 1.0, "contactStiffness": 30000, "contactDamping": 1000, "frictionAnchor": 1}
+# The same on the fingers, where otherwise the bottle slowly turns in the grip.
+_PADS = _RUBBER | {"contactDamping": 300}
+
+
+class Bullet:
+    def __init__(self, gui: bool = False) -> None:
+        self._gui = gui
+        self.client = pb.connect(pb.GUI if gui else pb.DIRECT)
+        if self.client < 0:
+            raise InputError("--gui: PyBullet could not open a window")
+
+    def build(self, task: Task, joint_positions: Sequence[float]) -> None:
+        client, scene = self.client, task.scene
+        pb.resetSimulation(physicsClientId=client)
+        pb.setGravity(0, 0, -GRAVITY_M_S2, client)
+        pb.setPhysicsEngineParameter(
+            fixedTimeStep=STEP_S,
+            numSolverIterations=_SOLVER_ITERATIONS,
+            deterministicOverlappingPairs=1,
+            enableFileCaching=0,
+            physicsClientId=client,
+        )
+        self._robot = self._add_robot(task, joint_positions)
+        self._floor = self._add_floor(scene)
+        fixed = {self._add_object(solid): solid for solid in scene.obstacles.values()}
+        self._people = {body for body, solid in fixed.items() if solid.type == "person"}
+        self._bottles = {self._add_object(bottle): index for index, bottle in enumerate(scene.bottles)}
+        self._efforts = [limits.effort for limits in task.robot.joint_limits]
+        self._torques: dict[int, float] = {}
+        self._forget_touches()
+        if self._gui:
+            pb.configureDebugVisualizer(pb.COV_ENABLE_GUI, 0, physicsClientId=client)
+            x, y = (sum(solid.position[axis] for solid in fixed.values()) / len(fixed) for axis in (0, 1))
+            pb.resetDebugVisualizerCamera(3.8, 10, -30, (x, y - 0.5, 0.4), client)
+
+    def _add_robot(self, task: Task, joint_positions: Sequence[float]) -> int:
+        client, start = self.client, task.scene.robot_start_pose
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "robot.urdf"
+            path.write_text(urdf(task.robot), encoding="utf-8")
+            position = (*start.position[:2], task.robot.standing_height_m)
+            flags = pb.URDF_USE_INERTIA_FROM_FILE | pb.URDF_MAINTAIN_LINK_ORDER
+            robot: int = pb.loadURDF(str(path), position, quat_of_yaw(start.yaw_rad), flags=flags, physicsClientId=client)
+        for joint, angle in enumerate(joint_positions):
+            pb.resetJointState(robot, joint, angle, physicsClientId=client)
+        pb.changeDynamics(robot, _TRUNK, linearDamping=0, angularDamping=0, physicsClientId=client)
+        for link in _FEET:
+            pb.changeDynamics(robot, link, **_RUBBER, physicsClientId=client)
+        for link in _FINGERS:
+            pb.changeDynamics(robot, link, **_PADS, physicsClientId=client)
+        # The fingers are geared to each other, as in a real parallel gripper; free ones let the bottle wander.
+        left, right = _FINGERS
+        zero = (0, 0, 0)
+        gear = pb.createConstraint(robot, left, robot, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, physicsClientId=client)
+        pb.changeConstraint(gear, gearRatio=-1, erp=0.2, maxForce=5 * task.robot.gripper.force_n, physicsClientId=client)
+        return robot
+
+    def _add_floor(self, scene: Scene) -> int:
+        client = self.client
+        plane = pb.createCollisionShape(pb.GEOM_PLANE, physicsClientId=client)
+        x, y, _ = scene.robot_start_pose.position
+        look = pb.createVisualShape(
+            pb.GEOM_BOX,
+            halfExtents=(20, 20, 0.01),
+            visualFramePosition=(x, y, -0.01),
+            rgbaColor=COLOURS["floor"],
+            physicsClientId=client,
+        )
+        floor: int = pb.createMultiBody(0, plane, look, useMaximalCoordinates=True, physicsClientId=client)
+        pb.changeDynamics(floor, -1, lateralFriction=1.0, physicsClientId=client)
+        return floor
+
+    def _add_object(self, thing: SceneObject) -> int:
+        client, height = self.client, thing.size_m[2]
+        if thing.radius:
+            kind, solid_size = pb.GEOM_CYLINDER, {"radius": thing.radius, "height": height}
+            look_size: dict[str, object] = {"radius": thing.radius, "length": height}
+        else:
+            look_size = {"halfExtents": [side / 2 for side in thing.size_m]}
+            kind, solid_size = pb.GEOM_BOX, look_size  # type: ignore[assignment]
+        body: int = pb.createMultiBody(
+            thing.mass or 0,
+            pb.createCollisionShape(kind, **solid_size, physicsClientId=client),
+            pb.createVisualShape(kind, **look_size, rgbaColor=COLOURS[thing.type], physicsClientId=client),
+            (*thing.position[:2], thing.bottom_m + height / 2),
+            quat_of_yaw(thing.yaw),
+            useMaximalCoordinates=not thing.mass,
+            physicsClientId=client,
+        )
+        pb.changeDynamics(body, -1, lateralFriction=0.8, physicsClientId=client)
+        return body
+
+    def step(self, motors: Motors) -> None:
+        client, robot, efforts = self.client, self._robot, self._efforts
+        positions, velocities, torques = motors
+        self._torques = torques
+        if torques:
+            efforts = [0.0 if joint in torques else effort for joint, effort in enumerate(efforts)]
+        pb.setJointMotorControlArray(
+            robot, _ALL, pb.POSITION_CONTROL, positions, velocities, efforts, _GAINS, physicsClientId=client
+        )
+        if torques:
+            pb.setJointMotorControlArray(
+                robot, list(torques), pb.TORQUE_CONTROL, forces=list(torques.values()), physicsClientId=client
+            )
+        pb.stepSimulation(client)
+        collision_n = 0.0
+        for contact in pb.getContactPoints(robot, -1, -2, -2, client):
+            force, other, link = contact[9], contact[2], contact[3]
+            if force <= 0:
+                continue
+            if other == self._floor and link in _FEET:
+                self._feet_n[_FEET[link]] += force
+            elif other in self._bottles and link in _GRIPPER:
+                self._grips_n[self._bottles[other]] += force
+            else:
+                collision_n += force
+                self._trunk_n += force * (other == self._floor and link == _TRUNK)
+                self._person_n += force * (other in self._people)
+        if collision_n:
+            self._collision_n += collision_n
+            self._peak_n = max(self._peak_n, collision_n)
+
+    def _forget_touches(self) -> None:
+        self._feet_n, self._grips_n = [0.0] * 4, [0.0] * len(self._bottles)
+        self._collision_n = self._trunk_n = self._person_n = self._peak_n = 0.0
+
+    def read(self) -> State:
+        client, robot = self.client, self._robot
+        position, quat = pb.getBasePositionAndOrientation(robot, client)
+        linear, angular = pb.getBaseVelocity(robot, client)
+        positions, velocities, _, efforts = zip(*pb.getJointStates(robot, _ALL, client), strict=True)
+        if self._torques:  # PyBullet reports zero for a joint under torque control
+            efforts = tuple(self._torques.get(joint, effort) for joint, effort in enumerate(efforts))
+        touches = Touches(
+            [force * STEP_S for force in self._feet_n],
+            [force * STEP_S for force in self._grips_n],
+            self._collision_n * STEP_S,
+            self._trunk_n * STEP_S,
+            self._person_n * STEP_S,
+            self._peak_n,
+        )
+        self._forget_touches()
+        bottles = [sum(pb.getBasePositionAndOrientation(body, client), ()) for body in self._bottles]
+        twist = into_frame(quat, linear) + into_frame(quat, angular)
+        return State(position + quat, twist, linear, (positions, velocities, efforts), bottles, touches)
+
+    def close(self) -> None:
+        if pb.isConnected(self.client):
+            pb.disconnect(self.client)
