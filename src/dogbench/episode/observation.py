@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dogbench.task.frames import yaw_of
 from dogbench.task.robot import ARM, FINGERS, JOINTS
+from dogbench.task.task import CONTROL_PERIOD_S
 
 Floats = NDArray[np.float64]
 _N = len(JOINTS)
@@ -28,14 +29,15 @@ class Observation:
         base_pose: Sequence[float],
         base_twist: Sequence[float],
         joints: Sequence[Sequence[float]],
-        foot_forces_n: Sequence[float],
+        foot_impulses_n_s: Sequence[float],
         bottles: Sequence[Sequence[float]],
-        grip_forces_n: Sequence[float],
+        grip_impulses_n_s: Sequence[float],
     ) -> "Observation":
         """Poses are position and quaternion; ``joints`` is positions, velocities and efforts."""
-        values = [time_s, *base_pose, *base_twist, *joints[0], *joints[1], *joints[2], *foot_forces_n]
-        for pose, force in zip(bottles, grip_forces_n, strict=False):
-            values += (*pose, force)
+        values = [time_s, *base_pose, *base_twist, *joints[0], *joints[1], *joints[2]]
+        values += [impulse / CONTROL_PERIOD_S for impulse in foot_impulses_n_s]
+        for pose, impulse in zip(bottles, grip_impulses_n_s, strict=False):
+            values += (*pose, impulse / CONTROL_PERIOD_S)
         return Observation(np.array(values, dtype=np.float64))
 
     @property

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 GRAVITY_M_S2 = 9.81
+SCENE_FRAME = "map"
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]

@@ -1,0 +1,143 @@
+"""Agents under supervision: whatever goes wrong with one becomes an ``AgentError``."""
+
+import multiprocessing
+import pickle
+import select
+import signal
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from dogbench.agents.lifeline import become_child
+from dogbench.agents.protocol import SHIPPED, Agent, agent_class
+from dogbench.episode.action import Action, checked
+from dogbench.episode.observation import Observation
+from dogbench.errors import AgentError, DogbenchError, InputError
+from dogbench.task.task import Task
+
+# Importing, building and resetting may load a model, so they get this many times the limit of one action.
+LOADING_FACTOR = 12
+_MAX_DETAIL = 400
+
+T = TypeVar("T")
+
+
+class Supervised(Agent, Protocol):
+    def close(self) -> None: ...
+
+
+def _guarded(step: str, call: Callable[..., T], *arguments: object) -> T:
+    try:
+        return call(*arguments)
+    except (Exception, SystemExit) as error:
+        traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        what = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_DETAIL]
+        raise AgentError(f"{step} raised {what} ({Path(frame.filename).name}:{frame.lineno})") from None
+
+
+class InProcess:
+    """Catches what an agent raises and checks what it returns. It is built at its first reset."""
+
+    def __init__(self, name: str) -> None:
+        self._class = agent_class(name)
+        self._agent: Agent | None = None
+
+    def reset(self, task: Task) -> None:
+        if self._agent is None:
+            self._agent = _guarded("the agent's constructor", self._class)
+        _guarded("reset()", self._agent.reset, task)
+
+    def act(self, observation: Observation) -> Action:
+        assert self._agent is not None
+        return checked(_guarded("act()", self._agent.act, observation))
+
+    def close(self) -> None:
+        pass
+
+
+def _serve(name: str, pipe: Connection) -> None:
+    become_child()
+    agent: InProcess | None = None
+    with suppress(EOFError, ConnectionError):
+        while True:
+            step, argument = pickle.loads(pipe.recv_bytes())
+            reply: object = None
+            try:
+                agent = agent or InProcess(name)
+                if step == "act()":
+                    action = agent.act(Observation(np.frombuffer(argument).copy()))
+                    reply = tuple(getattr(action, field) for field in Action.__slots__)
+                elif step == "reset()":
+                    agent.reset(argument)
+            except DogbenchError as error:
+                reply = error
+            pipe.send_bytes(pickle.dumps(reply))
+
+
+class InOwnProcess:
+    """Also survives an agent that hangs or dies, and gives it no path to the world. A lost process is replaced."""
+
+    def __init__(self, name: str, timeout_s: float) -> None:
+        self._name, self._timeout_s = name, timeout_s
+        self._process: BaseProcess | None = None
+        try:
+            self._call("importing the agent", None, LOADING_FACTOR * timeout_s)
+        except DogbenchError as error:
+            self.close()
+            raise (error if isinstance(error, InputError) else InputError(f"agent {name!r}: {error}")) from None
+
+    def reset(self, task: Task) -> None:
+        try:
+            self._call("reset()", task, LOADING_FACTOR * self._timeout_s)
+        except InputError as error:  # it imported once, and no longer does
+            raise AgentError(str(error)) from None
+
+    def act(self, observation: Observation) -> Action:
+        return Action(*self._call("act()", observation.values.tobytes(), self._timeout_s))
+
+    def _start(self) -> BaseProcess:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, far_end = context.Pipe()
+        process = context.Process(target=_serve, args=(self._name, far_end))
+        process.start()
+        far_end.close()
+        self._poll = select.poll()
+        self._poll.register(self._pipe, select.POLLIN)
+        return process
+
+    def _call(self, step: str, argument: object, timeout_s: float) -> Any:
+        process = self._process = self._process or self._start()
+        try:
+            self._pipe.send_bytes(pickle.dumps((step, argument)))
+            if not self._poll.poll(timeout_s * 1000):
+                self.close(grace_s=0.0)
+                raise AgentError(f"{step} hung: no answer in {timeout_s:g} s")
+            reply = pickle.loads(self._pipe.recv_bytes())
+        except (EOFError, ConnectionError):
+            self.close()
+            status = process.exitcode or 0
+            how = f"exit status {status}" if status >= 0 else str(signal.strsignal(-status))
+            raise AgentError(f"the agent's process died in {step} ({how})") from None
+        if isinstance(reply, DogbenchError):
+            raise reply
+        return reply
+
+    def close(self, grace_s: float = 2.0) -> None:
+        if self._process:
+            self._pipe.close()
+            self._process.join(grace_s)
+            self._process.kill()
+            self._process.join()
+            self._process = None
+
+
+def supervised(name: str, timeout_s: float) -> Supervised:
+    """Raises ``InputError`` if the name leads to no agent."""
+    return InProcess(name) if name in SHIPPED else InOwnProcess(name, timeout_s)

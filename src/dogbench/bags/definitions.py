@@ -1,0 +1,58 @@
+"""Message definitions, without ROS: the standard ones, our own, and those that a bag brings."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from dogbench.task import shipped
+
+Definitions = dict[str, Any]
+
+EVENT_TYPE = "water_delivery/msg/EpisodeEvent"
+ROLE_TYPES = {
+    "base": "nav_msgs/msg/Odometry",
+    "joints": "sensor_msgs/msg/JointState",
+    "imu": "sensor_msgs/msg/Imu",
+    "contacts": "water_delivery/msg/Contacts",
+    "bottle": "geometry_msgs/msg/PoseStamped",
+    "events": EVENT_TYPE,
+    "commands": "water_delivery/msg/Commands",
+}
+_IDL_BORDER = "=" * 80 + "\nIDL: "
+
+
+def kind_of(role: str) -> str:
+    """``bottle`` for every bottle's role."""
+    return role.partition("_")[0]
+
+
+def type_of(role: str) -> str:
+    """The type in which dogbench itself publishes and records that role."""
+    return ROLE_TYPES[kind_of(role)]
+
+
+@cache
+def typestore() -> Typestore:
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for name in ("Contacts", "Command", "Commands", "EpisodeEvent"):
+        text = (shipped.ROOT / "msg" / f"{name}.msg").read_text(encoding="utf-8")
+        store.register(get_types_from_msg(text, f"water_delivery/msg/{name}"))
+    return store
+
+
+@cache
+def text_of(type_name: str) -> str:
+    return typestore().generate_msgdef(type_name, ros_version=2)[0]
+
+
+@lru_cache(maxsize=64)
+def definitions(type_name: str, text: str) -> Definitions:
+    """The fields of that type and of those inside it, from the bag's own text if it has one."""
+    if not text.strip():
+        return dict(typestore().fielddefs)
+    if not text.startswith(_IDL_BORDER):
+        return dict(get_types_from_msg(text, type_name))
+    parts = (part.partition("\n")[2] for part in text.split(_IDL_BORDER)[1:])
+    return {name: fields for part in parts for name, fields in get_types_from_idl(part).items()}

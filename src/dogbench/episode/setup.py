@@ -1,0 +1,30 @@
+"""All that is needed, besides the recorded data, to score an episode. A bag carries it in the start event."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dogbench.task.files import Model
+from dogbench.task.profile import Profile
+from dogbench.task.robot import Robot
+from dogbench.task.rules import Rules
+from dogbench.task.scene import Scene
+
+FORMAT = 1
+Source = Literal["sim", "real", "emulated", "unknown"]
+
+
+class Setup(Model):
+    format: int = FORMAT
+    rules: Rules
+    profile: Profile
+    scene: Scene | None = None
+    robot: Robot | None = None
+    seed: int | None = None
+    agent: str = "unknown"
+    source: Source = "unknown"
+    versions: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def bottles(self) -> int:
+        return len(self.scene.deliveries) if self.scene else 1

@@ -1,0 +1,124 @@
+"""A run: its episodes spread over worker processes, and its results saved as they come."""
+
+import multiprocessing
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from dogbench.agents.lifeline import become_child
+from dogbench.episode.result import Result
+from dogbench.errors import HarnessError
+from dogbench.runner import worker
+from dogbench.runs import folder
+from dogbench.runs.folder import Entry
+from dogbench.runs.plan import Plan
+from dogbench.runs.salvage import salvage
+from dogbench.runs.setups import Setups
+
+# result.json is rewritten whole, so it is saved only as often as keeps that to a small share of the run.
+_SAVING_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    entries: list[Entry]
+    interrupted: bool
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Worker:
+    """A pool of one, so that a worker's death takes no other's episode with it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), become_child)
+        self.ready = self.pool.submit(worker.prepare, plan)
+
+    def close(self, busy: bool) -> None:
+        if busy:
+            for process in list((self.pool._processes or {}).values()):  # public only from Python 3.14
+                process.kill()
+        self.pool.shutdown(cancel_futures=True)
+
+
+class _Crew:
+    def __init__(self, plan: Plan, size: int) -> None:
+        self._plan = plan
+        self._idle = [_Worker(plan) for _ in range(size)]
+        self._busy: dict[Future[Result], tuple[_Worker, int]] = {}
+
+    def check(self) -> None:
+        try:
+            self._idle[0].ready.result()
+        except BrokenProcessPool:
+            raise HarnessError("the simulator's process died as it started") from None
+
+    def results(self, setups: Setups, out: Path) -> Iterator[tuple[int, Result]]:
+        plan, waiting = self._plan, list(reversed(range(self._plan.episodes)))
+        while waiting or self._busy:
+            while waiting and self._idle:
+                hand, index = self._idle[-1], waiting[-1]
+                try:
+                    future = hand.pool.submit(worker.work, plan, setups, plan.seeds[index], out / folder.bag_name(index))
+                except BrokenProcessPool:
+                    self._idle[-1] = _Worker(plan)
+                else:
+                    self._busy[future] = (self._idle.pop(), waiting.pop())
+            for future in wait(self._busy, return_when=FIRST_COMPLETED).done:
+                hand, index = self._busy.pop(future)
+                self._idle.append(hand)
+                try:
+                    result = future.result()
+                except BrokenProcessPool:
+                    bag, setup = out / folder.bag_name(index), setups.for_seed(plan.seeds[index])
+                    result = salvage(bag, setup, "harness_error", "the simulator's process died")
+                yield index, result
+
+    def close(self) -> None:
+        for hand, _ in self._busy.values():
+            hand.close(busy=True)
+        for hand in self._idle:
+            hand.close(busy=not hand.ready.done())
+
+
+def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result], None] = lambda _: None) -> Run:
+    """Nothing is written until all input has been checked. Ctrl-C keeps the finished episodes, and no others."""
+    worker.check_display(plan)
+    folder.check_unused(plan.out)
+    done: dict[int, Entry] = {}
+    out, interrupted = None, False
+
+    def entries() -> list[Entry]:
+        return [done[index] for index in sorted(done)]
+
+    try:
+        with closing(_Crew(plan, 1 if plan.gui else min(workers or cores(), plan.episodes))) as crew:
+            setups = Setups.of(plan)
+            crew.check()
+            out, save_at_s = folder.claim(plan.out), 0.0
+            for index, result in crew.results(setups, out):
+                done[index] = Entry(folder.bag_name(index), result)
+                on_result(result)
+                if (now_s := monotonic()) >= save_at_s:
+                    folder.save(out, entries())
+                    save_at_s = now_s + (monotonic() - now_s) / _SAVING_SHARE
+    except KeyboardInterrupt:
+        if out is None:
+            raise
+        interrupted = True
+    finally:
+        if out:
+            for bag in {*folder.bags_in(out)} - {out / entry.bag for entry in done.values()}:
+                shutil.rmtree(bag)
+            folder.save(out, entries())
+    assert out
+    return Run(out, entries(), interrupted)

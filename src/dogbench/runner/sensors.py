@@ -1,0 +1,73 @@
+"""The simulator's state as the messages that a robot would publish."""
+
+import math
+from collections.abc import Mapping
+
+from dogbench.bags.definitions import type_of
+from dogbench.bags.packer import STAMP, Packer, header
+from dogbench.episode.action import Action
+from dogbench.sim.backend import State
+from dogbench.sim.controller import Controller
+from dogbench.sim.model import BASE_LINK
+from dogbench.task.frames import GRAVITY_M_S2, SCENE_FRAME, into_frame
+from dogbench.task.profile import bottle_roles
+from dogbench.task.robot import ARM, ARM_JOINTS, FINGERS, JOINTS
+from dogbench.task.scene import MAX_BOTTLES
+from dogbench.task.task import CONTROL_PERIOD_S
+
+Message = tuple[str, bytes]
+_NO_ARM = (math.nan,) * len(ARM_JOINTS)
+_CONTACT_FIELDS = (
+    *(f"{part}_impulse_n_s" for part in ("foot", "grip", "collision", "trunk_on_ground", "person")),
+    "peak_collision_force_n",
+)
+_SIDES = ("requested", "applied")
+
+
+def _by_joint(values: Mapping[str, float] | None) -> list[float]:
+    return [(values or {}).get(name, math.nan) for name in JOINTS]
+
+
+class Sensors:
+    def __init__(self, bottles: int) -> None:
+        in_scene, on_base, zeros = {"header": header(0, SCENE_FRAME)}, {"header": header(0, BASE_LINK)}, [0.0] * len(JOINTS)
+        fields = ("position", "velocity", "effort")
+        self._base = Packer(type_of("base"), {**in_scene, "child_frame_id": BASE_LINK}, ("pose.pose", "twist.twist"))
+        self._joints = Packer(type_of("joints"), {"name": JOINTS, **dict.fromkeys(fields, zeros)}, fields)
+        self._imu = Packer(type_of("imu"), on_base, ("orientation", "angular_velocity", "linear_acceleration"))
+        self._bottle = Packer(type_of("bottle"), in_scene, ("pose",))
+        self._contacts = Packer(type_of("contacts"), on_base, _CONTACT_FIELDS)
+        paths = [f"{side}.{field}" for side in _SIDES for field in ("twist", "arm_rad", "gripper_m")]
+        self._velocity_commands = Packer(type_of("commands"), {}, paths)
+        by_joint = dict.fromkeys(("joint_positions", "joint_torques"), zeros)
+        paths += [f"{side}.{field}" for side in _SIDES for field in by_joint]
+        self._joint_commands = Packer(type_of("commands"), dict.fromkeys(_SIDES, by_joint), paths)
+        self._bottle_roles, self._no_bottles = bottle_roles(bottles), [0.0] * (MAX_BOTTLES - bottles)
+        self._velocity = (0.0, 0.0, 0.0)
+
+    def read(self, t_ns: int, state: State) -> list[Message]:
+        stamp, quat = STAMP.pack(*divmod(t_ns, 10**9)), state.base_pose[3:]
+        (x, y, z), (was_x, was_y, was_z) = state.base_velocity_in_scene, self._velocity
+        self._velocity = (x, y, z)
+        felt = ((x - was_x) / CONTROL_PERIOD_S, (y - was_y) / CONTROL_PERIOD_S, (z - was_z) / CONTROL_PERIOD_S + GRAVITY_M_S2)
+        feet, grips, hit, trunk, person, peak = state.touches
+        messages = [
+            ("base", self._base(stamp, state.base_pose, state.base_twist)),
+            ("joints", self._joints(stamp, *state.joints)),
+            ("imu", self._imu(stamp, quat, state.base_twist[3:], into_frame(quat, felt))),
+            ("contacts", self._contacts(stamp, feet, grips + self._no_bottles, (hit,), (trunk,), (person,), (peak,))),
+        ]
+        for role, pose in zip(self._bottle_roles, state.bottles, strict=True):
+            messages.append((role, self._bottle(stamp, pose)))
+        return messages
+
+    def commands(self, t_ns: int, action: Action, controller: Controller) -> Message:
+        stamp, setpoints = STAMP.pack(*divmod(t_ns, 10**9)), controller.setpoints
+        requested = (action.twist, action.arm_rad or _NO_ARM, (math.nan if action.gripper_m is None else action.gripper_m,))
+        applied = (controller.twist, setpoints[ARM], (sum(setpoints[FINGERS]),))
+        if not action.is_joint_level:
+            return "commands", self._velocity_commands(stamp, *requested, *applied)
+        torques = [controller.torques.get(joint, math.nan) for joint in range(len(JOINTS))]
+        positions = [angle if math.isnan(torque) else math.nan for angle, torque in zip(setpoints, torques, strict=True)]
+        asked = (_by_joint(action.joint_positions), _by_joint(action.joint_torques))
+        return "commands", self._joint_commands(stamp, *requested, *applied, *asked, positions, torques)

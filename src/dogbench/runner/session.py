@@ -1,0 +1,74 @@
+"""One simulated episode as a source of messages. The runner and the ROS bridge both drive it."""
+
+from dataclasses import replace
+from typing import Any
+
+from dogbench.bags.events import encode_event, start_event
+from dogbench.episode.action import Action
+from dogbench.episode.episode import Event
+from dogbench.episode.observation import Observation
+from dogbench.episode.setup import Setup
+from dogbench.runner.sensors import Message, Sensors
+from dogbench.sim.backend import Backend
+from dogbench.sim.simulator import Simulator
+from dogbench.task.task import CONTROL_PERIOD_S, Task
+
+TICK_NS = round(CONTROL_PERIOD_S * 1e9)
+FIRST_STAMP_NS = 10**9  # in ROS, a stamp of zero means "no clock yet"
+_SETTLE_S = 0.5
+
+
+class Session:
+    def __init__(self, backend: Backend, setup: Setup, start_ns: int = FIRST_STAMP_NS) -> None:
+        assert setup.scene and setup.robot
+        self.setup, self.task = setup, Task(setup.scene, setup.robot)
+        self.start_ns = self.now_ns = start_ns
+        self.simulator = Simulator(backend, self.task)
+        self._sensors = Sensors(setup.bottles)
+        self._limit_ns = start_ns + round(setup.scene.time_limit_s * 1e9)
+        self._hold: tuple[Action, int] | None = None
+
+    @property
+    def elapsed_s(self) -> float:
+        return (self.now_ns - self.start_ns) / 1e9
+
+    @property
+    def needs_action(self) -> bool:
+        return self._hold is None
+
+    @property
+    def ending(self) -> tuple[str, str] | None:
+        """The cause and detail of the stop, once there is no more to simulate."""
+        if self.now_ns >= self._limit_ns:
+            return "timeout", ""
+        return ("stopped", "by the agent") if self._hold and self.now_ns >= self._hold[1] else None
+
+    def start(self) -> list[Message]:
+        start = ("events", encode_event(start_event(self.start_ns, self.setup)))
+        return [start, *self._sensors.read(self.now_ns, self.simulator.state)]
+
+    def observe(self) -> Observation:
+        pose, twist, _, joints, bottles, touches = self.simulator.state
+        return Observation.of(self.elapsed_s, pose, twist, joints, touches.feet, bottles, touches.grips)
+
+    def step(self, action: Action) -> list[Message]:
+        """After an action that stops, the robot holds still for long enough to confirm a delivery."""
+        if self._hold:
+            action = self._hold[0]
+        elif action.stop:
+            until_ns = self.now_ns + round((self.setup.rules.delivery.stand_s + _SETTLE_S) * 1e9)
+            self._hold = (Action(joint_positions={} if action.is_joint_level else None), until_ns)
+        state = self.simulator.step(action)
+        self.now_ns += TICK_NS
+        messages = self._sensors.read(self.now_ns, state)
+        messages.append(self._sensors.commands(self.now_ns, action, self.simulator.controller))
+        return messages
+
+    def mark(self, kind: str, **fields: Any) -> Message:
+        return "events", encode_event(replace(Event(self.now_ns, kind), **fields))
+
+    def stop(self, cause: str, detail: str = "") -> Message:
+        ticks = (self.now_ns - self.start_ns) // TICK_NS
+        counts = dict.fromkeys(self.setup.profile.bindings(self.setup.bottles), ticks + 1) | {"commands": ticks}
+        del counts["events"]
+        return self.mark("stop", cause=cause, detail=detail, counts=counts)

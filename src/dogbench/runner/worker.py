@@ -1,0 +1,41 @@
+"""What runs in a worker process. The world and the agent are built once, and serve all of its episodes."""
+
+import multiprocessing.util
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from dogbench.agents.supervised import Supervised, supervised
+from dogbench.episode.result import Result
+from dogbench.errors import HarnessError, InputError
+from dogbench.runner.episode import run_episode
+from dogbench.runs.plan import Plan
+from dogbench.runs.setups import Setups
+from dogbench.sim.backend import Backend
+
+
+def check_display(plan: Plan) -> None:
+    if plan.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("gui: there is no screen to show it on (DISPLAY is not set)")
+
+
+@cache
+def _equipment(plan: Plan) -> tuple[Backend, Supervised]:
+    from dogbench.sim.bullet import Bullet  # only here, since importing PyBullet prints
+
+    agent = supervised(plan.agent, plan.agent_timeout_s)
+    multiprocessing.util.Finalize(None, agent.close, exitpriority=0)
+    return Bullet(plan.gui), agent
+
+
+def prepare(plan: Plan) -> None:
+    _equipment(plan)
+
+
+def work(plan: Plan, setups: Setups, seed: int, bag: Path) -> Result:
+    backend, agent = _equipment(plan)
+    try:
+        return run_episode(backend, agent, setups.for_seed(seed), bag, paced=plan.gui)
+    except OSError as error:
+        raise HarnessError(f"{bag}: {error.strerror}") from None

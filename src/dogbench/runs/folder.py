@@ -1,0 +1,94 @@
+"""A run folder: ``result.json`` and one bag an episode."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dogbench.episode.result import Result
+from dogbench.errors import InputError
+from dogbench.stats.summary import summarise
+
+FORMAT = 1
+RESULT_FILE = "result.json"
+
+
+@dataclass(frozen=True)
+class Entry:
+    bag: str
+    result: Result
+
+
+def bag_name(index: int) -> str:
+    return f"episode_{index:04d}"
+
+
+def bags_in(folder: Path) -> list[Path]:
+    found = (path for path in folder.glob("episode_*") if path.is_dir() and path.name[8:].isdecimal())
+    return sorted(found, key=lambda path: (len(path.name), path.name))
+
+
+def _shared(values: Sequence[str | None]) -> str | None:
+    distinct = set(values)
+    return "mixed" if len(distinct) > 1 else next(iter(distinct), None)
+
+
+def document(entries: Sequence[Entry]) -> dict[str, Any]:
+    """The content of ``result.json``."""
+    results = [entry.result for entry in entries]
+    shared = {key: _shared([getattr(r, key) for r in results]) for key in ("agent", "source", "scene", "robot", "rules")}
+    episodes = [{"seed": entry.result.seed, "bag": entry.bag, **entry.result.to_json()} for entry in entries]
+    return {"format": FORMAT, **shared, "summary": asdict(summarise(results)), "episodes": episodes}
+
+
+def dumps(content: dict[str, Any]) -> str:
+    return json.dumps(content, indent=1, allow_nan=False) + "\n"
+
+
+def check_unused(out: Path | None) -> None:
+    if out and out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise InputError(f"{out}: exists already, and a run is never overwritten; choose another folder")
+
+
+def claim(out: Path | None) -> Path:
+    """Create the folder, or take an empty one. Of two runs that want it at once, one is refused."""
+    stem = time.strftime("bags/run_%Y-%m-%d_%H-%M-%S")
+    for attempt in count(1):
+        folder = out or Path(stem if attempt == 1 else f"{stem}_{attempt}")
+        check_unused(out)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with (folder / RESULT_FILE).open("x", encoding="utf-8") as file:
+                file.write(dumps(document([])))
+            return folder
+        except FileExistsError as error:
+            if not folder.is_dir():
+                raise InputError(f"{folder}: cannot be created: {error.filename} is a file") from None
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be created: {error.strerror}") from None
+    raise AssertionError
+
+
+def save(folder: Path, entries: Sequence[Entry]) -> None:
+    """Replaces ``result.json`` in one step, so that a crash leaves either the old one or the new."""
+    draft = folder / f".{RESULT_FILE}.new"
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(dumps(document(entries)))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(folder / RESULT_FILE)
+
+
+def load(folder: Path) -> list[Entry]:
+    path = folder / RESULT_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise InputError(f"{path}: in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it")
+        return [Entry(episode["bag"], Result.from_json(episode)) for episode in stored["episodes"]]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: not a dogbench result ({type(error).__name__}: {error})") from None

@@ -1,0 +1,33 @@
+"""What a run is to do. It uses the standard library alone, because the launch files build one too."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dogbench.errors import InputError
+
+MAX_EPISODES = 100_000
+MAX_SEED = 2**53
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With no ``out``, the run gets a new folder under ``bags/``."""
+
+    agent: str = "reference"
+    scene: str = "basic"
+    robot: str = "reference"
+    episodes: int = 1
+    seed: int = 0
+    out: Path | None = None
+    gui: bool = False
+    agent_timeout_s: float = 10.0
+
+    def __post_init__(self) -> None:
+        limits = {"episodes": (1, MAX_EPISODES), "seed": (0, MAX_SEED - MAX_EPISODES), "agent_timeout_s": (0.1, 86400)}
+        for name, (lowest, highest) in limits.items():
+            if not lowest <= getattr(self, name) <= highest:
+                raise InputError(f"{name}: must be from {lowest:,} to {highest:,}, got {getattr(self, name)}")
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.episodes)

@@ -1,0 +1,116 @@
+"""Putting an episode's data in order, on its own clock and in the scene's frame."""
+
+import cmath
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dogbench.episode.episode import Contacts, Episode, Poses, S
+from dogbench.errors import InputError
+from dogbench.scoring.series import ns, until
+from dogbench.task.frames import SCENE_FRAME, yaw_of
+
+_FARTHEST_M = 1e8
+
+
+def _each(episode: Episode, change: Callable[[Any], Any]) -> Episode:
+    """Apply a change to every series, and drop those that it leaves empty."""
+
+    def changed(series: Any) -> Any:
+        return (change(series) or None) if series else None
+
+    bottles = {index: changed(poses) for index, poses in episode.bottles.items()}
+    return replace(
+        episode,
+        base=changed(episode.base),
+        joints=tuple(filter(None, map(changed, episode.joints))),
+        imu=changed(episode.imu),
+        contacts=changed(episode.contacts),
+        bottles={index: poses for index, poses in bottles.items() if poses},
+    )
+
+
+def _in_order(series: S) -> S:
+    if isinstance(series, Poses):
+        usable = (np.abs(series.position_m) < _FARTHEST_M).all(axis=1)
+        series = series if usable.all() else series.rows(usable)  # type: ignore[assignment]
+    if (series.t_ns[1:] > series.t_ns[:-1]).all():
+        return series
+    if isinstance(series, Contacts):  # each row holds an impulse of its own
+        return series.rows(np.argsort(series.t_ns, kind="stable"))
+    return series.rows(np.unique(series.t_ns, return_index=True)[1])
+
+
+def from_start(episode: Episode) -> tuple[Episode, int]:
+    """The episode with time zero at its start, and the time of its stop or, without one, of its last data."""
+    episode = _each(episode, _in_order)
+    poses = [series for series in (episode.base, *episode.bottles.values()) if series]
+    streams = poses or [series for series in (*episode.joints, episode.imu, episode.contacts) if series]
+    events = sorted(episode.events, key=lambda event: event.t_ns)
+    starts = [event.t_ns for event in events if event.kind == "start"]
+    start_ns = [*starts, *(int(series.t_ns[0]) for series in streams), *(event.t_ns for event in events), 0][0]
+    events = [replace(event, t_ns=event.t_ns - start_ns) for event in events if event.t_ns >= start_ns]
+
+    def rebased(series: S) -> S:
+        series = series.rows(slice(int(np.searchsorted(series.t_ns, start_ns)), None))
+        return replace(series, t_ns=series.t_ns - start_ns)
+
+    stops = [event.t_ns for event in events if event.kind == "stop"]
+    last_ns = max([0, *(int(series.t_ns[-1]) - start_ns for series in streams), *(event.t_ns for event in events)])
+    return replace(_each(episode, rebased), events=tuple(events)), stops[0] if stops else last_ns
+
+
+def cut(episode: Episode, end_ns: int) -> Episode:
+    events = tuple(event for event in episode.events if event.t_ns <= end_ns)
+    return replace(_each(episode, lambda series: until(series, end_ns)), events=events)
+
+
+def _moved(poses: Poses, yaw_rad: float, shift: complex, rise_m: float, frame: str) -> Poses:
+    x, y, z = poses.position_m.T
+    planar = (x + 1j * y) * cmath.rect(1, yaw_rad) + shift
+    half = cmath.rect(1, yaw_rad / 2)
+    qx, qy, qz, qw = poses.quat_xyzw.T
+    tip, spin = (qx + 1j * qy) * half, (qw + 1j * qz) * half
+    position, quat = [planar.real, planar.imag, z + rise_m], [tip.real, tip.imag, spin.imag, spin.real]
+    return Poses(poses.t_ns, np.array(position).T, np.array(quat).T, frame)
+
+
+def in_scene(episode: Episode) -> Episode:
+    """Poses in the scene's coordinates. Only those whose heights are the scene's too end up in frame ``map``."""
+    scene, base, notes = episode.setup.scene, episode.base, list(episode.notes)
+    moves = {
+        name: (frame.yaw, complex(*frame.position[:2]), frame.position[2], SCENE_FRAME)
+        for name, frame in episode.setup.profile.frames.items()
+    }
+    if scene and base and base.frame != SCENE_FRAME and base.frame not in moves:
+        start, heading = scene.robot_start_pose, yaw_of(base.quat_xyzw[0])
+        turn = start.yaw_rad - (heading if np.isfinite(heading) else 0.0)
+        shift = complex(*start.position[:2]) - complex(*base.position_m[0, :2]) * cmath.rect(1, turn)
+        moves[base.frame] = (turn, shift, 0.0, base.frame)
+        notes.append(f"assumed that the first base pose in frame {base.frame!r} is the scene's start pose")
+
+    def placed(series: Any) -> Any:
+        return _moved(series, *moves[series.frame]) if isinstance(series, Poses) and series.frame in moves else series
+
+    episode = replace(_each(episode, placed), notes=tuple(notes))
+    _check_bottles_begin_at_source(episode)
+    return episode
+
+
+def _check_bottles_begin_at_source(episode: Episode) -> None:
+    scene, rules = episode.setup.scene, episode.setup.rules.data
+    if scene is None:
+        return
+    for index, delivery in enumerate(scene.deliveries):
+        poses = episode.bottles.get(index)
+        if poses is None or poses.t_ns[0] > ns(rules.max_gap_s):
+            continue
+        name = str(scene.source_of(delivery.bottle))
+        (x, y, z), height_m = poses.position_m[0], scene.objects[delivery.bottle].position[2]
+        if not scene.objects[name].covers(x, y, rules.near_source_m) or abs(z - height_m) > rules.near_source_m:
+            raise InputError(
+                f"{delivery.bottle!r} begins at ({x:.2f}, {y:.2f}, {z:.2f}) in frame {poses.frame!r}, not near the top "
+                f"of {name!r}: the frames disagree, or the scene is another; a profile's 'frames' gives the transform"
+            )

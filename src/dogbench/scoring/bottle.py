@@ -1,0 +1,137 @@
+"""What became of one bottle: grasped, delivered, dropped, or why it does not count."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dogbench.episode.episode import Episode
+from dogbench.scoring.series import is_whole, ns, seconds, spells
+from dogbench.scoring.track import FLOOR, Track, track_of
+from dogbench.task.rules import Rules
+from dogbench.task.scene import Scene
+
+_REST_CHECKS = 8
+_STILLEST_M = 0.001
+
+
+@dataclass(frozen=True)
+class Fate:
+    """``seen`` says that the evidence settles the delivery, and ``grasp_seen`` the grasp, either way."""
+
+    seen: bool = False
+    grasp_seen: bool = False
+    grasped_ns: int | None = None
+    at_rest_ns: int | None = None
+    confirmed_ns: int | None = None
+    dropped_ns: int | None = None
+    max_tilt_deg: float | None = None
+    evidence: str = ""
+    shortfall: str = "was not seen"
+
+
+def _how_it_arrived(track: Track, grasps: list[tuple[int, int]], by: int, rules: Rules) -> str | None:
+    """``None`` if the bottle was carried from its last support to the destination, where it is at index ``by``."""
+    elsewhere = np.flatnonzero(~track.clear[:by] & ~track.on_destination[:by])
+    left = int(elsewhere[-1]) if len(elsewhere) else 0
+    landed = left + int(track.on_destination[left : by + 1].argmax())
+    carries = [last for first, last in grasps if left <= first < landed]
+    if not carries:
+        flew = track.clear[left:landed].any()
+        return "was thrown or knocked there, not carried" if flew else "was pushed or slid there, not carried"
+    # Up to the last pose in the air, so that a slow recorder's final step is not taken for a drop.
+    position = track.poses.position_m
+    if np.linalg.norm(position[max(landed - 1, carries[-1])] - position[carries[-1]]) > rules.delivery.let_go_m:
+        return "was thrown or let fall there, not set down"
+    return None
+
+
+def _first_rest(track: Track, first: int, last: int, rules: Rules) -> tuple[int, int] | None:
+    """The earliest stretch of the required length between two indices in which the bottle does not move."""
+    t_ns, position = track.poses.t_ns[first : last + 1], track.poses.position_m[first : last + 1]
+    stand_ns = ns(rules.delivery.stand_s)
+    starts = np.flatnonzero(t_ns + stand_ns <= t_ns[-1])
+    for check in range(_REST_CHECKS, 0, -1):
+        later = np.searchsorted(t_ns, t_ns[starts] + stand_ns * check // _REST_CHECKS)
+        starts = starts[np.linalg.norm(position[later] - position[starts], axis=1) <= rules.delivery.rest_m]
+    if not len(starts):
+        return None
+    return first + int(starts[0]), first + int(np.searchsorted(t_ns, t_ns[starts[0]] + stand_ns))
+
+
+def _came_to_rest(track: Track, first: int, last: int, rules: Rules) -> int:
+    """The index from which it stays at the place where it then stands, to within that place's own noise."""
+    position = track.poses.position_m[: last + 1]
+    middle = (first + last) // 2
+    distance = np.linalg.norm(position - np.median(position[middle:], axis=0), axis=1)
+    tolerance = min(rules.delivery.rest_m, max(_STILLEST_M, 2 * distance[middle:].max()))
+    moving = np.flatnonzero((distance[:middle] > tolerance) | ~track.on_destination[:middle])
+    return int(moving[-1]) + 1 if len(moving) else 0
+
+
+def _shortfall(track: Track, scene: Scene, grasps: list[tuple[int, int]], inside: bool, rules: Rules) -> str:
+    """Why the bottle, as it was last seen, is not delivered."""
+    if track.on_destination[-1]:
+        faults = {
+            "overhangs the destination's edge": not inside,
+            f"is tilted {track.tilt_deg[-1]:.0f}° on the destination": track.tilt_deg[-1] > rules.delivery.tilt_deg,
+            "is on the destination but still held": track.gripped[-1],
+        }
+        arrival = _how_it_arrived(track, grasps, len(track.poses) - 1, rules)
+        waiting = f"has not stood still on the destination for {rules.delivery.stand_s:g} s"
+        return next((fault for fault, holds in faults.items() if holds), arrival or waiting)
+    if track.clear[-1]:
+        return "is still held" if track.held[-1] else "is in the air, not held"
+    place = "the floor" if track.support[-1] == FLOOR else repr(list(scene.obstacles)[track.support[-1]])
+    return f"is on {place}" if grasps else f"was never grasped and is on {place}"
+
+
+def _from_poses(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
+    rules, track = episode.setup.rules, track_of(episode, scene, index)
+    t_ns, max_gap_s = track.poses.t_ns, rules.data.max_gap_s
+    whole = is_whole(t_ns, end_ns, max_gap_s)
+    grasps = spells(t_ns, track.held, max_gap_s, rules.grasp.hold_s)
+    fate = Fate(
+        grasp_seen=whole or bool(grasps),
+        grasped_ns=int(t_ns[grasps[0][0]]) if grasps else None,
+        max_tilt_deg=float(track.tilt_deg.max()),
+        evidence=track.evidence,
+    )
+
+    inside = scene.destinations[index].covers(*track.poses.position_m.T[:2])
+    upright = track.tilt_deg <= rules.delivery.tilt_deg
+    placed = track.on_destination & inside & upright & ~track.gripped
+    for first, last in spells(t_ns, placed, max_gap_s, rules.delivery.stand_s):
+        if _how_it_arrived(track, grasps, first, rules) is None and (rest := _first_rest(track, first, last, rules)):
+            at_rest_ns, confirmed_ns = int(t_ns[_came_to_rest(track, *rest, rules)]), int(t_ns[rest[1]])
+            tilt = float(track.tilt_deg[: rest[1] + 1].max())
+            return replace(fate, seen=True, at_rest_ns=at_rest_ns, confirmed_ns=confirmed_ns, max_tilt_deg=tilt)
+
+    if not whole and (placed[-1] or end_ns - t_ns[-1] > ns(max_gap_s)):
+        return replace(fate, shortfall="was out of sight when it mattered: its poses have gaps")
+    fallen = ~track.clear & ((track.support == FLOOR) | (track.tilt_deg > 45))
+    dropped_ns = int(t_ns[spells(t_ns, fallen, max_gap_s)[-1][0]]) if fallen[-1] and not track.gripped[-1] else None
+    shortfall = _shortfall(track, scene, grasps, bool(inside[-1]), rules)
+    return replace(fate, seen=True, dropped_ns=dropped_ns, shortfall=shortfall)
+
+
+def _with_marks(fate: Fate, episode: Episode, index: int) -> Fate:
+    """A referee stands in for whatever the poses leave open."""
+    marks = [mark for mark in episode.marks("grasped", "delivered", "dropped") if mark.bottle == index]
+    if not marks:
+        return fate
+    grasps = [mark.t_ns for mark in marks if mark.kind != "dropped"]
+    if not fate.grasp_seen:
+        fate = replace(fate, grasp_seen=True, grasped_ns=grasps[0] if grasps else None)
+    if fate.seen:
+        return fate
+    fate = replace(fate, seen=True, evidence="referee")
+    if delivered := [mark.t_ns for mark in marks if mark.kind == "delivered"]:
+        return replace(fate, at_rest_ns=delivered[0], confirmed_ns=delivered[0])
+    if marks[-1].kind == "dropped":
+        return replace(fate, dropped_ns=marks[-1].t_ns, shortfall="was marked as dropped")
+    return replace(fate, shortfall=f"was marked as grasped at {seconds(marks[-1].t_ns):.2f} s, and never as delivered")
+
+
+def fate_of(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
+    fate = _from_poses(episode, scene, index, end_ns) if index in episode.bottles else Fate()
+    return _with_marks(fate, episode, index)

@@ -1,0 +1,97 @@
+"""The physical quantities of a judged episode. What the data cannot give is ``None``, with a note that says why."""
+
+import math
+
+import numpy as np
+
+from dogbench.episode.episode import Episode
+from dogbench.episode.result import Measures
+from dogbench.scoring.align import cut
+from dogbench.scoring.energy import energy_j
+from dogbench.scoring.motion import Walk, walk_of
+from dogbench.scoring.series import is_whole, longest_gap, ns, seconds
+from dogbench.scoring.verdict import Findings
+from dogbench.task.frames import GRAVITY_M_S2
+from dogbench.task.tour import ideal_path_m
+
+
+def _walk(episode: Episode, end_ns: int, notes: list[str]) -> Walk | None:
+    base, rules = episode.base, episode.setup.rules
+    if not base or len(base) < 2:
+        notes.append("no path or jerk: there are no base poses")
+    elif not is_whole(base.t_ns, end_ns, rules.data.max_gap_s):
+        at_ns, length_ns = longest_gap(base.t_ns, end_ns)
+        notes.append(f"no path or jerk: the base poses have a gap of {seconds(length_ns):.2f} s at {seconds(at_ns):.2f} s")
+    else:
+        return walk_of(base, rules.motion)
+    return None
+
+
+def _ideal_path_m(episode: Episode, notes: list[str]) -> float | None:
+    """From where the robot and the bottles were seen to begin, or else from where the scene puts them."""
+    scene, robot, rules = episode.setup.scene, episode.setup.robot, episode.setup.rules
+    if not (scene and robot):
+        notes.append(f"no ideal path: it needs a {'robot' if scene else 'scene'} file")
+        return None
+    planned = [scene.robot_start_pose.position, *(bottle.position for bottle in scene.bottles)]
+    tracks = [episode.base, *(episode.bottles.get(index) for index in range(len(scene.bottles)))]
+    points = np.array(
+        [
+            poses.position_m[0, :2] if poses and poses.t_ns[0] <= ns(rules.data.max_gap_s) else place[:2]
+            for poses, place in zip(tracks, planned, strict=True)
+        ]
+    )
+    length = ideal_path_m(scene, robot, points[0], points[1:], rules.delivery.near_start_m)
+    if math.isinf(length):
+        notes.append(f"no ideal path: robot {robot.name!r} could not reach the bottle or its destination")
+        return None
+    return length
+
+
+def _stages_s(found: Findings) -> dict[str, float]:
+    grasps = [fate.grasped_ns for fate in found.fates if fate.grasped_ns is not None]
+    rests = [fate.at_rest_ns for fate in found.fates if fate.at_rest_ns is not None]
+    stages = {"fetch_s": min(grasps)} if grasps else {}
+    if grasps and len(rests) == len(found.fates):
+        stages["carry_s"] = max(rests) - min(grasps)
+        scene = found.episode.setup.scene
+        if found.done_ns is not None and scene and scene.success_conditions.robot_near_start:
+            stages["return_s"] = found.done_ns - max(rests)
+    return {name: seconds(length_ns) for name, length_ns in stages.items()}
+
+
+def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]]:
+    """The measures, whether the base was sampled fast enough for its jerk to count, and the notes."""
+    end_ns = found.done_ns if delivered and found.done_ns is not None else found.end_ns
+    episode, notes = cut(found.episode, end_ns), list[str]()
+    robot, min_rate_hz = episode.setup.robot, episode.setup.rules.data.min_rate_hz
+
+    walk = _walk(episode, end_ns, notes)
+    jerk_counts = walk is not None and walk.rate_hz >= min_rate_hz
+    if walk and not jerk_counts:
+        notes.append(f"jerk is not scored: base poses at {walk.rate_hz:.1f} Hz hide it; it needs {min_rate_hz:g} Hz")
+    energy, missing = energy_j(episode, end_ns)
+    if energy is None:
+        some = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
+        notes.append(f"no energy: {f'effort or velocity is missing for {some}' if episode.joints else 'no joint states'}")
+    if not found.falls_seen:
+        notes.append("no fall count: no unbroken record of attitude, height or trunk contact, and no referee's word")
+    if found.collisions.impulse_n_s is None:
+        notes.append("no collision impulse: no unbroken record of the body's contacts, and no referee's word")
+
+    tilts = [fate.max_tilt_deg for fate in found.fates if fate.max_tilt_deg is not None]
+    moved = robot and walk and walk.length_m and robot.mass_kg * GRAVITY_M_S2 * walk.length_m
+    measures = Measures(
+        duration_s=seconds(end_ns),
+        path_length_m=walk.length_m if walk else None,
+        ideal_path_m=_ideal_path_m(episode, notes),
+        mean_jerk_m_s3=walk.mean_jerk_m_s3 if walk else None,
+        energy_j=energy,
+        falls=len(found.falls) if found.falls_seen else None,
+        collision_impulse_n_s=found.collisions.impulse_n_s,
+        peak_collision_force_n=found.collisions.peak_force_n,
+        max_bottle_tilt_deg=max(tilts, default=None),
+        cost_of_transport=energy / moved if energy is not None and moved else None,
+        **_stages_s(found),
+    )
+    return measures, jerk_counts, notes

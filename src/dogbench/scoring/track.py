@@ -1,0 +1,97 @@
+"""A bottle's state at each of its poses: what it stands on, and whether the robot holds it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dogbench.episode.episode import Episode, Floats, Poses
+from dogbench.scoring.series import Flags, ns, sampled_at, upright_cosine
+from dogbench.task.robot import FINGER_JOINTS
+from dogbench.task.scene import Scene, SceneObject
+
+FLOOR = -1
+# Wide enough that noise and the bobbing of a trot stay far below g; a fall of 12 cm still shows.
+_FREE_FALL_WINDOW_S = 0.1
+
+
+@dataclass(frozen=True)
+class Track:
+    """``support`` indexes the scene's obstacles. ``gripped`` is false where nothing senses the grip."""
+
+    poses: Poses
+    support: NDArray[np.intp]
+    tilt_deg: Floats
+    clear: Flags
+    held: Flags
+    gripped: Flags
+    on_destination: Flags
+    evidence: str
+
+
+def _support(scene: Scene, poses: Poses, radius_m: float) -> tuple[NDArray[np.intp], Floats]:
+    """The highest surface under the bottle's centre or, failing that, under its rim."""
+    x, y, z = poses.position_m.T
+    support, top_m = np.full(len(z), FLOOR), np.zeros(len(z))
+    solids = sorted(enumerate(scene.obstacles.values()), key=lambda item: item[1].top_m)
+    for margin_m in (radius_m, 0.0):
+        for index, solid in solids:
+            over = (z > solid.top_m) & (solid.top_m >= top_m) & solid.covers(x, y, margin_m)
+            support[over], top_m[over] = index, solid.top_m
+    return support, top_m
+
+
+def _falling(poses: Poses, free_fall_m_s2: float) -> Flags:
+    t_ns, z, window = poses.t_ns, poses.position_m[:, 2], ns(_FREE_FALL_WINDOW_S)
+    acceleration = (np.interp(t_ns + window, t_ns, z) - 2 * z + np.interp(t_ns - window, t_ns, z)) / (window / 1e9) ** 2
+    return np.asarray(acceleration < -free_fall_m_s2)
+
+
+def _out_of_reach(episode: Episode, poses: Poses) -> Flags | None:
+    base, robot = episode.base, episode.setup.robot
+    if not (base and robot and base.frame == poses.frame):
+        return None
+    max_gap_s = episode.setup.rules.data.max_gap_s
+    offsets = [
+        sampled_at(poses.t_ns, base.t_ns, base.position_m[:, axis], max_gap_s) - poses.position_m[:, axis]
+        for axis in (0, 1)
+    ]
+    return np.asarray(np.hypot(*offsets) > robot.full_reach_m)
+
+
+def _opening_m(episode: Episode, poses: Poses) -> Floats:
+    opening = np.full(len(poses), np.nan)
+    for group in episode.joints:
+        if set(FINGER_JOINTS) <= set(group.names):
+            widths = group.position[:, [group.names.index(name) for name in FINGER_JOINTS]].sum(axis=1)
+            found = sampled_at(poses.t_ns, group.t_ns, widths, episode.setup.rules.data.max_gap_s)
+            opening = np.where(np.isnan(opening), found, opening)
+    return opening
+
+
+def track_of(episode: Episode, scene: Scene, index: int) -> Track:
+    poses, rules, contacts = episode.bottles[index], episode.setup.rules, episode.contacts
+    bottle: SceneObject = scene.bottles[index]
+    width, _, height = bottle.size_m
+    # A pose with no orientation is no evidence that the bottle stands.
+    cosine = np.clip(np.nan_to_num(upright_cosine(poses.quat_xyzw)), -1, 1)
+    lowest_m = poses.position_m[:, 2] - (height * np.abs(cosine) + width * np.sqrt(1 - cosine**2)) / 2
+    support, top_m = _support(scene, poses, width / 2)
+    destination = list(scene.obstacles).index(scene.deliveries[index].destination)
+    clear = lowest_m - top_m >= rules.grasp.clearance_m
+    on_destination = (support == destination) & (np.abs(lowest_m - top_m) <= rules.delivery.height_m)
+
+    grip = np.full(len(poses), math.nan)
+    if contacts and index < contacts.grips_n_s.shape[1]:
+        grip = sampled_at(poses.t_ns, contacts.t_ns, contacts.grips_n_s[:, index], rules.data.max_gap_s)
+    held = clear & ~_falling(poses, rules.grasp.free_fall_m_s2) & ~(grip == 0)
+    if (far := _out_of_reach(episode, poses)) is not None:
+        held &= ~far
+    gripped, evidence = np.abs(grip) > 0, "poses and contacts" if np.isfinite(grip).any() else "poses"
+    if np.isnan(grip).any():
+        opening = _opening_m(episode, poses)
+        gripped |= np.isnan(grip) & (opening > width / 2) & (opening < width + rules.grasp.grip_slack_m)
+        if evidence == "poses" and np.isfinite(opening).any():
+            evidence = "poses and the gripper joint"
+    return Track(poses, support, np.degrees(np.arccos(cosine)), clear, held, gripped, on_destination, evidence)

@@ -1,0 +1,141 @@
+"""When an episode ended, with what outcome, and why."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dogbench.episode.episode import Episode
+from dogbench.episode.result import Outcome
+from dogbench.scoring.align import cut, from_start, in_scene
+from dogbench.scoring.bottle import Fate, fate_of
+from dogbench.scoring.collisions import Collisions, find_collisions
+from dogbench.scoring.falls import Fall, find_falls
+from dogbench.scoring.series import is_whole, ns, seconds
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that the data shows up to ``end_ns``. ``episode`` is cut there, on its own clock and in the scene's frame."""
+
+    episode: Episode
+    end_ns: int
+    fates: tuple[Fate, ...]
+    falls: list[Fall]
+    falls_seen: bool
+    collisions: Collisions
+    done_ns: int | None
+    confirmed_ns: int | None
+    delivery_seen: bool
+
+    @property
+    def last_fall(self) -> Fall | None:
+        """The one that ends the episode."""
+        allowed = self.episode.setup.rules.limits.falls
+        return self.falls[allowed - 1] if len(self.falls) >= allowed else None
+
+    @property
+    def decided_ns(self) -> int | None:
+        """When the data itself ended the episode: by a confirmed delivery, the last fall or a crash."""
+        ends = (self.confirmed_ns, *(found and found.t_ns for found in (self.last_fall, self.collisions.crash)))
+        return min((end for end in ends if end is not None), default=None)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+    findings: Findings
+
+
+def _back_at_start(episode: Episode, after_ns: int, end_ns: int) -> tuple[int | None, bool]:
+    """When the robot was back, and whether the evidence settles that."""
+    base, rules = episode.base, episode.setup.rules
+    if base:
+        near = np.hypot(*(base.position_m[:, :2] - base.position_m[0, :2]).T) <= rules.delivery.near_start_m
+        back = base.t_ns[near & (base.t_ns >= after_ns)]
+        if len(back) or is_whole(base.t_ns, end_ns, rules.data.max_gap_s):
+            return (int(back[0]) if len(back) else None), True
+    marks = [mark.t_ns for mark in episode.marks("returned") if mark.t_ns >= after_ns]
+    return (marks[0] if marks else None), bool(marks)
+
+
+def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) -> Findings:
+    episode, scene = cut(episode, end_ns), episode.setup.scene
+    if fates is None:
+        fates = tuple(fate_of(episode, scene, index, end_ns) for index in range(len(scene.deliveries))) if scene else ()
+    seen = bool(fates) and all(fate.seen for fate in fates)
+    done_ns = confirmed_ns = None
+    if scene and all(fate.confirmed_ns is not None for fate in fates):
+        done_ns, confirmed_ns = max(fate.at_rest_ns or 0 for fate in fates), max(fate.confirmed_ns or 0 for fate in fates)
+        if scene.success_conditions.robot_near_start:
+            done_ns, seen = _back_at_start(episode, done_ns, end_ns)
+            confirmed_ns = None if done_ns is None else max(confirmed_ns, done_ns)
+    falls, falls_seen = find_falls(episode, end_ns)
+    collisions = find_collisions(episode, end_ns)
+    return Findings(episode, end_ns, fates, falls, falls_seen, collisions, done_ns, confirmed_ns, seen)
+
+
+def _shortfall(found: Findings) -> str:
+    assert found.episode.setup.scene
+    for delivery, fate in zip(found.episode.setup.scene.deliveries, found.fates, strict=True):
+        if fate.confirmed_ns is None:
+            subject = "the bottle" if len(found.fates) == 1 else repr(delivery.bottle)
+            return f"{subject} {fate.shortfall}" + (f" ({fate.evidence})" if fate.evidence else "")
+    return "the robot was not seen back at its start"
+
+
+def _ended_by_data(found: Findings) -> tuple[Outcome, str] | None:
+    crash, at = found.collisions.crash, f"at {seconds(found.end_ns):.2f} s"
+    if crash:
+        # A fallen dog's own weight soon passes the impulse limit; the fall is what went wrong.
+        if found.falls and found.falls[-1].up_again_ns is None and "person" not in crash.evidence:
+            fall = found.falls[-1]
+            return "fell", f"fell at {seconds(fall.t_ns):.2f} s ({fall.evidence}), and {at} {crash.evidence}"
+        return "crashed", f"{at} {crash.evidence}"
+    if found.last_fall:
+        return "fell", f"fall {len(found.falls)} ended the episode {at} ({found.last_fall.evidence})"
+    if found.confirmed_ns is not None:
+        evidence = "; ".join(dict.fromkeys(fate.evidence for fate in found.fates))
+        rest_s = seconds(max(fate.at_rest_ns or 0 for fate in found.fates))
+        return "delivered", f"at rest on the destination from {rest_s:.2f} s, confirmed {at} ({evidence})"
+    return None
+
+
+def _outcome(found: Findings, timed_out: bool) -> tuple[Outcome, str]:
+    episode, at = found.episode, f"at {seconds(found.end_ns):.2f} s"
+    stop = next(iter(episode.marks("stop")), None)
+    decided = _ended_by_data(found)
+    if not decided and not timed_out:
+        if stop and stop.cause == "agent_error":
+            return "agent_error", f"{at}: {stop.detail}"
+        if stop and stop.cause == "harness_error":
+            return "harness_error", f"{at}: {stop.detail}"
+        if not stop and episode.marks("start"):
+            return "harness_error", f"the recording breaks off {at}, before the episode's stop"
+    if episode.setup.scene is None:
+        return "unjudged", "no scene was given, so there is no delivery to judge"
+    if not found.delivery_seen:
+        return "unjudged", f"no evidence of the outcome: {_shortfall(found)}"
+    if decided:
+        return decided
+
+    why = f" ({stop.detail})" if stop and stop.detail else ""
+    ending = f"the time limit passed {at}" if timed_out else f"stopped {at}{why}"
+    if found.falls and (fall := found.falls[-1]).up_again_ns is None:
+        return "fell", f"fell at {seconds(fall.t_ns):.2f} s ({fall.evidence}) and stayed down; {ending}"
+    if dropped := [fate.dropped_ns for fate in found.fates if fate.dropped_ns is not None]:
+        return "dropped", f"dropped at {seconds(min(dropped)):.2f} s; {ending}; {_shortfall(found)}"
+    return "timeout" if timed_out else "stopped", f"{ending}; {_shortfall(found)}"
+
+
+def judge(episode: Episode) -> Verdict:
+    episode, last_ns = from_start(episode)
+    episode, scene = in_scene(episode), episode.setup.scene
+    has_evidence = episode.bottles or episode.marks("grasped", "delivered", "dropped")
+    limit_ns = ns(scene.time_limit_s) if scene and has_evidence else None
+    found = _find(episode, last_ns if limit_ns is None else min(last_ns, limit_ns))
+    decided_ns = found.decided_ns
+    if decided_ns is not None and decided_ns < found.end_ns:
+        # Again on the data up to the end alone. A delivery's own findings never look past its confirmation.
+        found = _find(episode, decided_ns, found.fates if decided_ns == found.confirmed_ns else None)
+    return Verdict(*_outcome(found, timed_out=found.end_ns == limit_ns), found)

@@ -1,0 +1,22 @@
+"""A back end and the robot's controller, stepped one control period at a time."""
+
+from dogbench.episode.action import Action
+from dogbench.sim.backend import Backend, State
+from dogbench.sim.controller import Controller
+from dogbench.task.task import Task
+
+
+class Simulator:
+    def __init__(self, backend: Backend, task: Task) -> None:
+        self._backend = backend
+        self.controller = Controller(task.robot)
+        backend.build(task, self.controller.setpoints)
+        self.state = backend.read()
+
+    def step(self, action: Action) -> State:
+        """``action`` must have passed ``checked``."""
+        backend = self._backend
+        for motors in self.controller.motors(action, self.state):
+            backend.step(motors)
+        self.state = backend.read()
+        return self.state
