@@ -1,8 +1,17 @@
 """Failures that are expected, and so get one line and an exit status instead of a traceback."""
 
+import sys
+
+INTERRUPTED = 130
+
 
 class DogbenchError(Exception):
     exit_status = 3
+
+    def report(self) -> int:
+        """Print the line, and return the exit status."""
+        print("dogbench: error:", *str(self).splitlines(), file=sys.stderr)
+        return self.exit_status
 
 
 class InputError(DogbenchError):

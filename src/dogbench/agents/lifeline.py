@@ -10,6 +10,12 @@ import threading
 _PR_SET_PDEATHSIG = 1
 
 
+def die_with_parent() -> None:
+    """On Linux the kernel sees to it, even while native code holds the interpreter's lock."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def become_child() -> None:
     """Leave Ctrl-C and standard output to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -22,5 +28,4 @@ def become_child() -> None:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
-    if sys.platform == "linux":  # this also works while native code holds the interpreter's lock
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()

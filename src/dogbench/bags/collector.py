@@ -44,7 +44,9 @@ class Collector:
     def add(self, role: str, batch: Batch) -> None:
         topic = batch.topic
         if topic not in self._layouts:
-            self._layouts[topic] = Layouts(definitions(topic.type, topic.definition), topic.type, topic.encoding == "ros1")
+            self._layouts[topic] = Layouts(
+                definitions(topic.type, topic.definition), topic.type, topic.encoding == "ros1"
+            )
         for layout, which in self._layouts[topic].group(batch.rows):
             rows = batch.rows[which]
             try:

@@ -16,7 +16,9 @@ from dogbench.task.files import explain
 
 
 def encode_event(event: Event) -> bytes:
-    texts = {name: getattr(event, name).encode(errors="replace").decode() for name in ("kind", "cause", "detail", "setup")}
+    texts = {
+        name: getattr(event, name).encode(errors="replace").decode() for name in ("kind", "cause", "detail", "setup")
+    }
     numbers = {"bottle": event.bottle, "impulse_n_s": event.impulse_n_s}
     counts = {"roles": list(event.counts), "counts": list(event.counts.values())}
     return serialise(EVENT_TYPE, {"header": header(event.t_ns), **texts, **numbers, **counts})
@@ -52,7 +54,9 @@ def setup_of(start: Event) -> Setup | None:
     try:
         stored = json.loads(start.setup)
         if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
-            raise InputError(f"written in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it")
+            raise InputError(
+                f"written in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it"
+            )
         return Setup.model_validate(stored)
     except ValidationError as error:
         raise InputError(f"the start event's setup is not valid: {explain(error)}") from None

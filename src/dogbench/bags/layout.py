@@ -13,7 +13,12 @@ from dogbench.bags.definitions import Definitions
 Rows = NDArray[np.uint8]
 
 _CODES = {
-    **{"bool": "u1", "byte": "i1", "octet": "u1", "char": "u1", "float32": "f4", "float64": "f8"},
+    "bool": "u1",
+    "byte": "i1",
+    "octet": "u1",
+    "char": "u1",
+    "float32": "f4",
+    "float64": "f8",
     **{f"{sign}int{8 * size}": f"{sign or 'i'}{size}" for sign in ("", "u") for size in (1, 2, 4, 8)},
 }
 _CDR_HEADER = 4

@@ -188,7 +188,9 @@ class McapFile:
             log_ns, offsets = np.concatenate(entries).T
             if not len(offsets) or offsets.min() < 0 or offsets.max() > len(buffer) - head_size:
                 raise DamageError
-            heads = np.ndarray(len(buffer) - head_size + 1, f"V{head_size}", buffer, strides=(1,))[offsets].view(MESSAGE_HEAD)
+            heads = np.ndarray(len(buffer) - head_size + 1, f"V{head_size}", buffer, strides=(1,))[offsets].view(
+                MESSAGE_HEAD
+            )
             sizes = heads["length"].astype(np.int64) - (head_size - PREFIX.size)
             agree = (heads["opcode"] == mcap.MESSAGE) & (heads["channel"] == channel) & (heads["log_ns"] == log_ns)
             if not (agree & (sizes >= 0) & (sizes <= len(buffer) - head_size - offsets)).all():

@@ -1,6 +1,6 @@
 """From a bag to the Episode in it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from dogbench.bags.bag import Bag, open_bag
@@ -12,9 +12,9 @@ from dogbench.episode.episode import Episode
 from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
 from dogbench.task.profile import Profile, load_profile
-from dogbench.task.robot import Robot
+from dogbench.task.robot import Robot, load_robot
 from dogbench.task.rules import Rules, load_rules
-from dogbench.task.scene import Scene
+from dogbench.task.scene import Scene, load_scene
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,15 @@ class Overrides:
     robot: Robot | None = None
     rules: Rules | None = None
     profile: Profile | None = None
-    topics: dict[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def from_files(scene: str | None, robot: str | None, rules: str | None, profile: str | None) -> "Overrides":
+        return Overrides(
+            load_scene(scene) if scene else None,
+            load_robot(robot) if robot else None,
+            load_rules(rules) if rules else None,
+            load_profile(profile) if profile else None,
+        )
 
 
 def _setup(stored: Setup | None, overrides: Overrides) -> Setup:
@@ -39,7 +47,7 @@ def _read(bag: Bag, overrides: Overrides) -> Episode:
     for batch in bag.batches(event_topics):
         collector.add("events", batch)
     start = next((event for event in collector.events if event.kind == "start"), None)
-    setup = _setup(start and setup_of(start), overrides)
+    setup = _setup(setup_of(start) if start else None, overrides)
     bindings = setup.profile.bindings(setup.bottles)
     namespace = event_topics[0].removesuffix(bindings["events"]) if event_topics else "/"
     roles = {namespace + name: role for role, name in bindings.items() if kind_of(role) in DECODERS}

@@ -65,5 +65,6 @@ class Result:
     @staticmethod
     def from_json(data: dict[str, Any]) -> "Result":
         known = {key: data[key] for key in Result.__dataclass_fields__}
-        events = tuple(Finding(**event) for event in data["events"])
-        return Result(**known | {"measures": Measures(**data["measures"]), "events": events, "notes": tuple(data["notes"])})
+        known["measures"], known["notes"] = Measures(**data["measures"]), tuple(data["notes"])
+        known["events"] = tuple(Finding(**event) for event in data["events"])
+        return Result(**known)

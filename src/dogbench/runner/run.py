@@ -3,13 +3,13 @@
 import multiprocessing
 import os
 import shutil
+import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from time import monotonic
 
 from dogbench.agents.lifeline import become_child
 from dogbench.episode.result import Result
@@ -20,9 +20,6 @@ from dogbench.runs.folder import Entry
 from dogbench.runs.plan import Plan
 from dogbench.runs.salvage import salvage
 from dogbench.runs.setups import Setups
-
-# result.json is rewritten whole, so it is saved only as often as keeps that to a small share of the run.
-_SAVING_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,10 @@ class _Worker:
 
     def __init__(self, plan: Plan) -> None:
         self.pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), become_child)
+        # The child inherits the mask, so Ctrl-C cannot reach it while it is still starting.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         self.ready = self.pool.submit(worker.prepare, plan)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def close(self, busy: bool) -> None:
         if busy:
@@ -68,7 +68,9 @@ class _Crew:
             while waiting and self._idle:
                 hand, index = self._idle[-1], waiting[-1]
                 try:
-                    future = hand.pool.submit(worker.work, plan, setups, plan.seeds[index], out / folder.bag_name(index))
+                    future = hand.pool.submit(
+                        worker.work, plan, setups, plan.seeds[index], out / folder.bag_name(index)
+                    )
                 except BrokenProcessPool:
                     self._idle[-1] = _Worker(plan)
                 else:
@@ -94,31 +96,23 @@ def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result], No
     """Nothing is written until all input has been checked. Ctrl-C keeps the finished episodes, and no others."""
     worker.check_display(plan)
     folder.check_unused(plan.out)
-    done: dict[int, Entry] = {}
-    out, interrupted = None, False
-
-    def entries() -> list[Entry]:
-        return [done[index] for index in sorted(done)]
-
+    journal, interrupted = None, False
     try:
         with closing(_Crew(plan, 1 if plan.gui else min(workers or cores(), plan.episodes))) as crew:
             setups = Setups.of(plan)
             crew.check()
-            out, save_at_s = folder.claim(plan.out), 0.0
-            for index, result in crew.results(setups, out):
-                done[index] = Entry(folder.bag_name(index), result)
+            journal = folder.Journal(folder.claim(plan.out))
+            for index, result in crew.results(setups, journal.folder):
+                journal.add(folder.bag_name(index), result)
                 on_result(result)
-                if (now_s := monotonic()) >= save_at_s:
-                    folder.save(out, entries())
-                    save_at_s = now_s + (monotonic() - now_s) / _SAVING_SHARE
     except KeyboardInterrupt:
-        if out is None:
+        if journal is None:
             raise
         interrupted = True
     finally:
-        if out:
-            for bag in {*folder.bags_in(out)} - {out / entry.bag for entry in done.values()}:
+        if journal:
+            for bag in {*folder.bags_in(journal.folder)} - {journal.folder / entry.bag for entry in journal.entries}:
                 shutil.rmtree(bag)
-            folder.save(out, entries())
-    assert out
-    return Run(out, entries(), interrupted)
+            journal.save()
+    assert journal
+    return Run(journal.folder, journal.entries, interrupted)

@@ -30,7 +30,11 @@ def _by_joint(values: Mapping[str, float] | None) -> list[float]:
 
 class Sensors:
     def __init__(self, bottles: int) -> None:
-        in_scene, on_base, zeros = {"header": header(0, SCENE_FRAME)}, {"header": header(0, BASE_LINK)}, [0.0] * len(JOINTS)
+        in_scene, on_base, zeros = (
+            {"header": header(0, SCENE_FRAME)},
+            {"header": header(0, BASE_LINK)},
+            [0.0] * len(JOINTS),
+        )
         fields = ("position", "velocity", "effort")
         self._base = Packer(type_of("base"), {**in_scene, "child_frame_id": BASE_LINK}, ("pose.pose", "twist.twist"))
         self._joints = Packer(type_of("joints"), {"name": JOINTS, **dict.fromkeys(fields, zeros)}, fields)
@@ -49,7 +53,11 @@ class Sensors:
         stamp, quat = STAMP.pack(*divmod(t_ns, 10**9)), state.base_pose[3:]
         (x, y, z), (was_x, was_y, was_z) = state.base_velocity_in_scene, self._velocity
         self._velocity = (x, y, z)
-        felt = ((x - was_x) / CONTROL_PERIOD_S, (y - was_y) / CONTROL_PERIOD_S, (z - was_z) / CONTROL_PERIOD_S + GRAVITY_M_S2)
+        felt = (
+            (x - was_x) / CONTROL_PERIOD_S,
+            (y - was_y) / CONTROL_PERIOD_S,
+            (z - was_z) / CONTROL_PERIOD_S + GRAVITY_M_S2,
+        )
         feet, grips, hit, trunk, person, peak = state.touches
         messages = [
             ("base", self._base(stamp, state.base_pose, state.base_twist)),
@@ -63,11 +71,17 @@ class Sensors:
 
     def commands(self, t_ns: int, action: Action, controller: Controller) -> Message:
         stamp, setpoints = STAMP.pack(*divmod(t_ns, 10**9)), controller.setpoints
-        requested = (action.twist, action.arm_rad or _NO_ARM, (math.nan if action.gripper_m is None else action.gripper_m,))
+        requested = (
+            action.twist,
+            action.arm_rad or _NO_ARM,
+            (math.nan if action.gripper_m is None else action.gripper_m,),
+        )
         applied = (controller.twist, setpoints[ARM], (sum(setpoints[FINGERS]),))
         if not action.is_joint_level:
             return "commands", self._velocity_commands(stamp, *requested, *applied)
         torques = [controller.torques.get(joint, math.nan) for joint in range(len(JOINTS))]
-        positions = [angle if math.isnan(torque) else math.nan for angle, torque in zip(setpoints, torques, strict=True)]
+        positions = [
+            angle if math.isnan(torque) else math.nan for angle, torque in zip(setpoints, torques, strict=True)
+        ]
         asked = (_by_joint(action.joint_positions), _by_joint(action.joint_torques))
         return "commands", self._joint_commands(stamp, *requested, *applied, *asked, positions, torques)

@@ -1,5 +1,6 @@
 """A run folder: ``result.json`` and one bag an episode."""
 
+import bisect
 import json
 import os
 import time
@@ -15,6 +16,8 @@ from dogbench.stats.summary import summarise
 
 FORMAT = 1
 RESULT_FILE = "result.json"
+# The file is rewritten whole, so only as often as keeps that to this share of a run's time.
+_SAVING_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,16 @@ def bags_in(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: (len(path.name), path.name))
 
 
-def _shared(values: Sequence[str | None]) -> str | None:
-    distinct = set(values)
-    return "mixed" if len(distinct) > 1 else next(iter(distinct), None)
+def shared_facts(entries: Sequence[Entry]) -> dict[str, str | None]:
+    facts = {key: {getattr(e.result, key) for e in entries} for key in ("agent", "source", "scene", "robot", "rules")}
+    return {key: "mixed" if len(values) > 1 else next(iter(values), None) for key, values in facts.items()}
 
 
 def document(entries: Sequence[Entry]) -> dict[str, Any]:
     """The content of ``result.json``."""
-    results = [entry.result for entry in entries]
-    shared = {key: _shared([getattr(r, key) for r in results]) for key in ("agent", "source", "scene", "robot", "rules")}
+    summary = asdict(summarise([entry.result for entry in entries]))
     episodes = [{"seed": entry.result.seed, "bag": entry.bag, **entry.result.to_json()} for entry in entries]
-    return {"format": FORMAT, **shared, "summary": asdict(summarise(results)), "episodes": episodes}
+    return {"format": FORMAT, **shared_facts(entries), "summary": summary, "episodes": episodes}
 
 
 def dumps(content: dict[str, Any]) -> str:
@@ -83,12 +85,33 @@ def save(folder: Path, entries: Sequence[Entry]) -> None:
     draft.replace(folder / RESULT_FILE)
 
 
+class Journal:
+    """A run's results as they come, in any order."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.entries: list[Entry] = []
+        self._save_at_s = 0.0
+
+    def add(self, bag: str, result: Result) -> None:
+        bisect.insort(self.entries, Entry(bag, result), key=lambda entry: (len(entry.bag), entry.bag))
+        if time.monotonic() >= self._save_at_s:
+            self.save()
+
+    def save(self) -> None:
+        began_s = time.monotonic()
+        save(self.folder, self.entries)
+        self._save_at_s = began_s + (time.monotonic() - began_s) / _SAVING_SHARE
+
+
 def load(folder: Path) -> list[Entry]:
     path = folder / RESULT_FILE
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
-            raise InputError(f"{path}: in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it")
+            raise InputError(
+                f"{path}: in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it"
+            )
         return [Entry(episode["bag"], Result.from_json(episode)) for episode in stored["episodes"]]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a dogbench result ({type(error).__name__}: {error})") from None

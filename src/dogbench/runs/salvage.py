@@ -20,7 +20,9 @@ def _recovered(bag: Path, topics: dict[str, str]) -> list[tuple[int, str, bytes]
     with suppress(InputError), open_bag(bag) as opened:
         for batch in opened.batches(roles):
             role = roles[batch.topic.name]
-            messages += [(t_ns, role, row.tobytes()) for t_ns, row in zip(batch.log_ns.tolist(), batch.rows, strict=True)]
+            messages += [
+                (t_ns, role, row.tobytes()) for t_ns, row in zip(batch.log_ns.tolist(), batch.rows, strict=True)
+            ]
     return sorted(messages, key=lambda message: message[0])
 
 

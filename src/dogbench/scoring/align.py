@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dogbench.episode.episode import Contacts, Episode, Poses, S
+from dogbench.episode.episode import Contacts, Episode, Poses, S, Series
 from dogbench.errors import InputError
 from dogbench.scoring.series import ns, until
 from dogbench.task.frames import SCENE_FRAME, yaw_of
@@ -34,8 +34,8 @@ def _each(episode: Episode, change: Callable[[Any], Any]) -> Episode:
 
 def _in_order(series: S) -> S:
     if isinstance(series, Poses):
-        usable = (np.abs(series.position_m) < _FARTHEST_M).all(axis=1)
-        series = series if usable.all() else series.rows(usable)  # type: ignore[assignment]
+        usable = np.asarray((np.abs(series.position_m) < _FARTHEST_M).all(axis=1))
+        series = series if usable.all() else series.rows(usable)
     if (series.t_ns[1:] > series.t_ns[:-1]).all():
         return series
     if isinstance(series, Contacts):  # each row holds an impulse of its own
@@ -43,10 +43,11 @@ def _in_order(series: S) -> S:
     return series.rows(np.unique(series.t_ns, return_index=True)[1])
 
 
-def from_start(episode: Episode) -> tuple[Episode, int]:
+def from_start(episode: Episode, until_ns: int | None = None) -> tuple[Episode, int]:
     """The episode with time zero at its start, and the time of its stop or, without one, of its last data."""
     episode = _each(episode, _in_order)
-    poses = [series for series in (episode.base, *episode.bottles.values()) if series]
+    episode = episode if until_ns is None else cut(episode, until_ns)
+    poses: list[Series] = [series for series in (episode.base, *episode.bottles.values()) if series]
     streams = poses or [series for series in (*episode.joints, episode.imu, episode.contacts) if series]
     events = sorted(episode.events, key=lambda event: event.t_ns)
     starts = [event.t_ns for event in events if event.kind == "start"]

@@ -21,7 +21,9 @@ def _walk(episode: Episode, end_ns: int, notes: list[str]) -> Walk | None:
         notes.append("no path or jerk: there are no base poses")
     elif not is_whole(base.t_ns, end_ns, rules.data.max_gap_s):
         at_ns, length_ns = longest_gap(base.t_ns, end_ns)
-        notes.append(f"no path or jerk: the base poses have a gap of {seconds(length_ns):.2f} s at {seconds(at_ns):.2f} s")
+        notes.append(
+            f"no path or jerk: the base poses have a gap of {seconds(length_ns):.2f} s at {seconds(at_ns):.2f} s"
+        )
     else:
         return walk_of(base, rules.motion)
     return None
@@ -73,7 +75,9 @@ def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]
     energy, missing = energy_j(episode, end_ns)
     if energy is None:
         some = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
-        notes.append(f"no energy: {f'effort or velocity is missing for {some}' if episode.joints else 'no joint states'}")
+        notes.append(
+            f"no energy: {f'effort or velocity is missing for {some}' if episode.joints else 'no joint states'}"
+        )
     if not found.falls_seen:
         notes.append("no fall count: no unbroken record of attitude, height or trunk contact, and no referee's word")
     if found.collisions.impulse_n_s is None:

@@ -53,7 +53,7 @@ def _filtered(velocity: Planar, dt: float, rules: MotionRules) -> tuple[Planar, 
     count, pad = len(velocity), round(_PAD_PERIODS / min(rules.path_cutoff_hz, rules.jerk_cutoff_hz) / dt) + 1
     size = min(factor << int((count + 2 * pad) // factor).bit_length() for factor in (1, 3, 5, 9))
     spectrum = np.fft.fft(np.pad(velocity, (pad, size - count - pad), mode="symmetric"))
-    frequencies = np.fft.fftfreq(size, dt)
+    frequencies = np.asarray(np.fft.fftfreq(size, dt), np.float64)
     spectrum /= np.sinc(frequencies * dt)  # undoes the averaging over a step, which depends on the rate
     smooth = np.fft.ifft(spectrum * _low_pass(frequencies, rules.path_cutoff_hz))
     jerk = np.fft.ifft(spectrum * (_low_pass(frequencies, rules.jerk_cutoff_hz) * (2 * np.pi * frequencies) ** 2))

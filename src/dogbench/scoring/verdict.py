@@ -36,7 +36,7 @@ class Findings:
     @property
     def decided_ns(self) -> int | None:
         """When the data itself ended the episode: by a confirmed delivery, the last fall or a crash."""
-        ends = (self.confirmed_ns, *(found and found.t_ns for found in (self.last_fall, self.collisions.crash)))
+        ends = (self.confirmed_ns, *(found.t_ns for found in (self.last_fall, self.collisions.crash) if found))
         return min((end for end in ends if end is not None), default=None)
 
 
@@ -66,7 +66,10 @@ def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) 
     seen = bool(fates) and all(fate.seen for fate in fates)
     done_ns = confirmed_ns = None
     if scene and all(fate.confirmed_ns is not None for fate in fates):
-        done_ns, confirmed_ns = max(fate.at_rest_ns or 0 for fate in fates), max(fate.confirmed_ns or 0 for fate in fates)
+        done_ns, confirmed_ns = (
+            max(fate.at_rest_ns or 0 for fate in fates),
+            max(fate.confirmed_ns or 0 for fate in fates),
+        )
         if scene.success_conditions.robot_near_start:
             done_ns, seen = _back_at_start(episode, done_ns, end_ns)
             confirmed_ns = None if done_ns is None else max(confirmed_ns, done_ns)
@@ -128,8 +131,9 @@ def _outcome(found: Findings, timed_out: bool) -> tuple[Outcome, str]:
     return "timeout" if timed_out else "stopped", f"{ending}; {_shortfall(found)}"
 
 
-def judge(episode: Episode) -> Verdict:
-    episode, last_ns = from_start(episode)
+def judge(episode: Episode, until_ns: int | None = None) -> Verdict:
+    """``until_ns``, on the messages' clock, leaves out later data while some topics still lag behind."""
+    episode, last_ns = from_start(episode, until_ns)
     episode, scene = in_scene(episode), episode.setup.scene
     has_evidence = episode.bottles or episode.marks("grasped", "delivered", "dropped")
     limit_ns = ns(scene.time_limit_s) if scene and has_evidence else None

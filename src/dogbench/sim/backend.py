@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from dogbench.task.task import CONTROL_PERIOD_S, Task
 
-STEPS_A_TICK = 5
+STEPS_A_TICK = 4
 STEP_S = CONTROL_PERIOD_S / STEPS_A_TICK
 
 

@@ -28,6 +28,12 @@ _PADS = _RUBBER | {"contactDamping": 300}
 
 
 class Bullet:
+    # Forces summed over the steps since the last reading, and the largest of them.
+    _collision_n: float
+    _trunk_n: float
+    _person_n: float
+    _peak_n: float
+
     def __init__(self, gui: bool = False) -> None:
         self._gui = gui
         self.client = pb.connect(pb.GUI if gui else pb.DIRECT)
@@ -65,7 +71,9 @@ class Bullet:
             path.write_text(urdf(task.robot), encoding="utf-8")
             position = (*start.position[:2], task.robot.standing_height_m)
             flags = pb.URDF_USE_INERTIA_FROM_FILE | pb.URDF_MAINTAIN_LINK_ORDER
-            robot: int = pb.loadURDF(str(path), position, quat_of_yaw(start.yaw_rad), flags=flags, physicsClientId=client)
+            robot: int = pb.loadURDF(
+                str(path), position, quat_of_yaw(start.yaw_rad), flags=flags, physicsClientId=client
+            )
         for joint, angle in enumerate(joint_positions):
             pb.resetJointState(robot, joint, angle, physicsClientId=client)
         pb.changeDynamics(robot, _TRUNK, linearDamping=0, angularDamping=0, physicsClientId=client)
@@ -76,8 +84,12 @@ class Bullet:
         # The fingers are geared to each other, as in a real parallel gripper; free ones let the bottle wander.
         left, right = _FINGERS
         zero = (0, 0, 0)
-        gear = pb.createConstraint(robot, left, robot, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, physicsClientId=client)
-        pb.changeConstraint(gear, gearRatio=-1, erp=0.2, maxForce=5 * task.robot.gripper.force_n, physicsClientId=client)
+        gear = pb.createConstraint(
+            robot, left, robot, right, pb.JOINT_GEAR, (1, 0, 0), zero, zero, physicsClientId=client
+        )
+        pb.changeConstraint(
+            gear, gearRatio=-1, erp=0.2, maxForce=5 * task.robot.gripper.force_n, physicsClientId=client
+        )
         return robot
 
     def _add_floor(self, scene: Scene) -> int:
@@ -109,10 +121,10 @@ class Bullet:
             pb.createVisualShape(kind, **look_size, rgbaColor=COLOURS[thing.type], physicsClientId=client),
             (*thing.position[:2], thing.bottom_m + height / 2),
             quat_of_yaw(thing.yaw),
-            useMaximalCoordinates=not thing.mass,
+            useMaximalCoordinates=True,
             physicsClientId=client,
         )
-        pb.changeDynamics(body, -1, lateralFriction=0.8, physicsClientId=client)
+        pb.changeDynamics(body, -1, lateralFriction=0.8, linearDamping=0, physicsClientId=client)
         return body
 
     def step(self, motors: Motors) -> None:

@@ -47,7 +47,9 @@ class Trot:
         self._velocity = self._spin = self._shift = self._correction = 0j
         self._wanted = (0j, 0j, 0j)
         self._step = self._pair = self._steps_to_rest = 0
-        self.angles = [angle for leg, home in enumerate(self._homes) for angle in self._angles(leg, home, self._depth_m)]
+        self.angles = [
+            angle for leg, home in enumerate(self._homes) for angle in self._angles(leg, home, self._depth_m)
+        ]
 
     @property
     def standing(self) -> bool:
@@ -78,7 +80,7 @@ class Trot:
         self._correction += _BLEND * (self._shift - self._correction)
 
         progress, lift_m, lead_s = self._swing[self._step]
-        swinging, feet, angles = _DIAGONALS[self._pair], self._feet, []
+        swinging, feet, angles = _DIAGONALS[self._pair], self._feet, list[float]()
         self._step += 1
         landed = self._step == self._swing_steps
         for leg, home in enumerate(self._homes):
@@ -98,7 +100,13 @@ class Trot:
     def _angles(self, leg: int, foot: complex, depth_m: float) -> tuple[float, float, float]:
         """Inverse kinematics, with the knee pointing backwards."""
         hip_x, hip_y, side = self._hips[leg]
-        x, y, offset, thigh, calf = foot.real - hip_x, foot.imag - hip_y, side * self._hip_m, self._thigh_m, self._calf_m
+        x, y, offset, thigh, calf = (
+            foot.real - hip_x,
+            foot.imag - hip_y,
+            side * self._hip_m,
+            self._thigh_m,
+            self._calf_m,
+        )
         drop_sq = y * y + depth_m * depth_m - offset * offset
         drop = sqrt(drop_sq) if drop_sq > 0 else 0.0
         cos_knee = (x * x + drop_sq - thigh * thigh - calf * calf) / (2 * thigh * calf)

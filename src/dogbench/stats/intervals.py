@@ -26,7 +26,9 @@ def bootstrap_mean(values: Sequence[float], level: float = 0.95) -> Interval | N
         return None
     sample, generator = np.sort(values), np.random.default_rng(0)
     batches = math.ceil(_RESAMPLES * len(sample) / 1e6)
-    draws = (generator.integers(len(sample), size=(math.ceil(_RESAMPLES / batches), len(sample))) for _ in range(batches))
+    draws = (
+        generator.integers(len(sample), size=(math.ceil(_RESAMPLES / batches), len(sample))) for _ in range(batches)
+    )
     means = np.concatenate([sample[draw].mean(axis=1) for draw in draws])
     lower, upper = np.quantile(means, [(1 - level) / 2, (1 + level) / 2])
     return float(lower), float(upper)

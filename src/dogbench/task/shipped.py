@@ -5,8 +5,9 @@ from pathlib import Path
 from dogbench.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-# An installed package carries them in share/; a checkout keeps the one copy at its root.
-ROOT = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parents[1]
+# Inside the package from a wheel, at the root of a checkout, or in the ROS package's share folder from colcon.
+_PLACES = (_PACKAGE / "share", _PACKAGE.parents[1], *(up / "share" / "water_delivery" for up in _PACKAGE.parents))
+ROOT = next(place for place in _PLACES if (place / "config" / "rules").is_dir())
 
 
 def names(folder: str) -> list[str]:

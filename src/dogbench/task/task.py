@@ -97,7 +97,9 @@ def _draw(scene: Scene, seed: int, attempt: int) -> Scene:
             raise FieldError(f"objects.{delivery.bottle}.position", "the bottle leaves its table")
         seated = (x + dx, y + dy, source.top_m + bottle.size_m[2] / 2)
         objects[delivery.bottle] = bottle.model_copy(update={"position": seated})
-    return scene.model_copy(update={"objects": objects, "robot_start_pose": pose, "variation": Variation(**NO_VARIATION)})
+    return scene.model_copy(
+        update={"objects": objects, "robot_start_pose": pose, "variation": Variation(**NO_VARIATION)}
+    )
 
 
 def vary(scene: Scene, robot: Robot, seed: int) -> Scene:

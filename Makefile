@@ -1,0 +1,75 @@
+# Every target sets up what it needs. ARGS="..." passes options on.
+PYTHON ?= python3
+SHELL := bash
+PLAIN := .venvs/plain
+INSTALL := -m pip install --quiet --disable-pip-version-check -c requirements/lock.txt
+
+# With a ROS installation sourced, build on it. Without one, on the wheels from PyPI, in an environment of their own
+# because they re-execute every Python in it.
+ifneq ($(shell command -v ros2),)
+ROS := .venvs/$(ROS_DISTRO)
+ROS_VENV := --system-site-packages
+ROS_NEEDS := hypothesis pytest pytest-timeout
+SIM = ros2 launch water_delivery sim.launch.py $(ARGS)
+else
+ROS := .venvs/wheels
+ROS_NEEDS := -r requirements/ros.in
+ROS_PREFIX := export AMENT_PREFIX_PATH="$$PWD/$(ROS)" CMAKE_PREFIX_PATH="$$PWD/$(ROS)" &&
+COLCON := test/fixtures/tf2_msgs --cmake-args "-DCMAKE_PROJECT_INCLUDE=$$PWD/cmake/wheels.cmake" -Wno-dev
+SIM = dogbench graph sim $(ARGS)
+endif
+ACTIVATE := source $(ROS)/bin/activate && $(ROS_PREFIX)
+IN_ROS := $(ACTIVATE) source $(ROS)/install/local_setup.bash &&
+
+.PHONY: demo sim ros test check bench evidence lock
+
+demo: $(PLAIN)/ready
+	@$(PLAIN)/bin/dogbench run --episodes 10 $(ARGS)
+
+sim: ros
+	@$(IN_ROS) $(SIM)
+
+ros: $(ROS)/built
+
+test: $(PLAIN)/tools ros
+	$(PLAIN)/bin/pytest -n 2 --ignore test/ros $(ARGS)
+	$(IN_ROS) python -m pytest test/ros $(ARGS)
+
+check: $(PLAIN)/tools
+	$(PLAIN)/bin/ruff check .
+	$(PLAIN)/bin/ruff format --check .
+	$(PLAIN)/bin/mypy
+	$(PLAIN)/bin/lint-imports
+
+bench: $(PLAIN)/tools ros .venvs/mpc/ready
+	$(PLAIN)/bin/python benchmarks/episodes.py --peer .venvs/mpc/bin/python
+	$(IN_ROS) python benchmarks/ros_graph.py
+
+evidence: $(PLAIN)/tools
+	$(PLAIN)/bin/python benchmarks/evidence.py $(ARGS)
+
+lock:
+	$(PYTHON) -m venv .venvs/uv && .venvs/uv/bin/pip install --quiet uv
+	.venvs/uv/bin/uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate \
+		pyproject.toml requirements/dev.in requirements/ros.in -o requirements/lock.txt
+
+$(PLAIN)/ready: pyproject.toml requirements/lock.txt
+	$(PYTHON) -m venv $(PLAIN)
+	$(PLAIN)/bin/python $(INSTALL) -e . >&2
+	@touch $@
+
+$(PLAIN)/tools: $(PLAIN)/ready requirements/dev.in
+	$(PLAIN)/bin/python $(INSTALL) -r requirements/dev.in
+	@touch $@
+
+$(ROS)/ready: pyproject.toml requirements/lock.txt requirements/ros.in
+	$(PYTHON) -m venv $(ROS_VENV) $(ROS)
+	$(ROS)/bin/python $(INSTALL) -e . $(ROS_NEEDS)
+	@touch $@
+
+$(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* launch/*.py)
+	$(ACTIVATE) colcon --log-level error --log-base $(ROS)/log build --symlink-install --build-base $(ROS)/build \
+		--install-base $(ROS)/install --paths . $(COLCON)
+	@touch $@
+
+include benchmarks/peers/mpc.mk

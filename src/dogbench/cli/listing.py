@@ -1,0 +1,29 @@
+"""``dogbench list``"""
+
+from dogbench.cli import options
+
+
+def command(json: options.Json = False) -> None:
+    """List the agents, scenes, robots, rules and profiles that ship with dogbench."""
+    from dogbench.agents.protocol import SHIPPED, agent_class
+    from dogbench.runs import display, folder
+    from dogbench.task import shipped
+    from dogbench.task.robot import load_robot
+    from dogbench.task.scene import load_scene
+
+    def described(name: str) -> str:
+        scene = load_scene(name)
+        return f"{scene.description} ({len(scene.deliveries)} bottle, {scene.time_limit_s:g} s)"
+
+    about = {
+        "agents": {name: agent_class(name).__doc__ or "" for name in SHIPPED},
+        "scenes": {name: described(name) for name in shipped.names("scenes")},
+        "robots": {name: load_robot(name).description for name in shipped.names("robots")},
+        **{kind: dict.fromkeys(shipped.names(kind), "") for kind in ("rules", "profiles")},
+    }
+    if json:
+        print(folder.dumps({kind: list(names) for kind, names in about.items()}), end="")
+    else:
+        rows = [(kind, name, text) for kind, names in about.items() for name, text in names.items()]
+        display.table(("kind", "name", "description"), rows)
+        display.say(f"Files to copy and edit are in {shipped.ROOT / 'config'}")

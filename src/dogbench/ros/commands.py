@@ -1,0 +1,141 @@
+"""An action as messages on the command topics, and back."""
+
+import math
+from time import monotonic
+from typing import Any
+
+from geometry_msgs.msg import Twist, TwistStamped
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
+
+from dogbench.episode.action import STILL, Action, checked
+from dogbench.errors import AgentError
+from dogbench.ros import qos
+from dogbench.ros.node import BenchNode
+from dogbench.task.files import choices
+from dogbench.task.robot import ARM_JOINTS, Robot
+
+TOPICS = VELOCITY, ARM, GRIPPER, JOINTS = ["cmd_vel", "arm/command", "gripper/command", "joint/command"]
+
+
+def _types(node: BenchNode) -> dict[str, Any]:
+    stamped = node.parameter("stamped_cmd_vel", False, "cmd_vel is TwistStamped instead of Twist.")
+    return {VELOCITY: TwistStamped if stamped else Twist, ARM: JointState, GRIPPER: Float64, JOINTS: JointState}
+
+
+class Outbox:
+    def __init__(self, node: BenchNode) -> None:
+        self.sent = 0
+        types = _types(node)
+        self._publishers = {topic: node.create_publisher(kind, topic, qos.COMMAND) for topic, kind in types.items()}
+        self._velocity, self._arm, self._gripper = types[VELOCITY](), JointState(name=ARM_JOINTS), Float64()
+
+    @property
+    def is_heard(self) -> bool:
+        return all(publisher.get_subscription_count() for publisher in self._publishers.values())
+
+    def _publish(self, topic: str, message: Any) -> None:
+        self._publishers[topic].publish(message)
+        self.sent += 1
+
+    def send(self, action: Action, stamp: Any) -> None:
+        if action.is_joint_level:
+            positions, torques = action.joint_positions or {}, action.joint_torques or {}
+            message = JointState(name=[*positions, *torques])
+            message.header.stamp = stamp
+            message.position = [*positions.values(), *[math.nan] * len(torques)]
+            message.effort = [*[math.nan] * len(positions), *torques.values()]
+            self._publish(JOINTS, message)
+        else:
+            twist = self._velocity
+            if isinstance(twist, TwistStamped):
+                twist.header.stamp, twist = stamp, twist.twist
+            twist.linear.x, twist.linear.y, twist.angular.z = action.twist
+            self._publish(VELOCITY, self._velocity)
+        if action.arm_rad is not None:
+            self._arm.header.stamp, self._arm.position = stamp, action.arm_rad
+            self._publish(ARM, self._arm)
+        if action.gripper_m is not None:
+            self._gripper.data = action.gripper_m
+            self._publish(GRIPPER, self._gripper)
+
+
+class Inbox:
+    """Whichever of ``cmd_vel`` and ``joint/command`` came last sets the action level."""
+
+    def __init__(self, node: BenchNode, robot: Robot, on_command: Any) -> None:
+        self.received = 0
+        self._robot = robot
+        self._timeout_s = node.parameter(
+            "cmd_vel_timeout_s", 0.5, "In real time, the dog halts after this long with none."
+        )
+        self.clear()
+        takers = {
+            VELOCITY: self._take_velocity,
+            ARM: self._take_arm,
+            GRIPPER: self._take_gripper,
+            JOINTS: self._take_joints,
+        }
+        for topic, kind in _types(node).items():
+
+            def receive(message: Any, take: Any = takers[topic]) -> None:
+                self.received += 1
+                take(message)
+                on_command()
+
+            node.create_subscription(kind, topic, receive, qos.COMMAND)
+
+    def clear(self) -> None:
+        self._twist, self._twist_at_s = STILL, 0.0
+        self._arm = dict(zip(ARM_JOINTS, self._robot.arm.stowed_rad, strict=True))
+        self._arm_is_new = self._joint_level = False
+        self._gripper_m: float | None = None
+        self._positions: dict[str, float] = {}
+        self._torques: dict[str, float] = {}
+        self._fault = ""
+
+    def _take_velocity(self, message: Any) -> None:
+        twist = getattr(message, "twist", message)
+        self._twist, self._twist_at_s = (twist.linear.x, twist.linear.y, twist.angular.z), monotonic()
+        self._joint_level = False
+
+    def _take_arm(self, message: Any) -> None:
+        names = message.name or ARM_JOINTS
+        for name in set(names) - set(ARM_JOINTS):
+            self._fault = f"{ARM} names no joint {name!r}; {choices(name, list(ARM_JOINTS))}"
+        if len(names) != len(message.position):
+            self._fault = f"{ARM} has {len(message.position)} positions for {len(names)} joints"
+        self._arm.update(zip(names, message.position, strict=False))
+        self._arm_is_new = True
+
+    def _take_gripper(self, message: Any) -> None:
+        self._gripper_m = message.data
+
+    def _take_joints(self, message: Any) -> None:
+        self._joint_level = True
+        for index, name in enumerate(message.name):
+            position, torque = (
+                values[index] if index < len(values) else math.nan for values in (message.position, message.effort)
+            )
+            self._positions.pop(name, None)
+            self._torques.pop(name, None)
+            if math.isnan(position):
+                self._torques[name] = torque
+            else:
+                self._positions[name] = position
+
+    def take(self, realtime: bool, stop: bool) -> Action:
+        """The commands since the last call, as one checked action."""
+        if self._fault:
+            raise AgentError(self._fault)
+        stale = realtime and monotonic() - self._twist_at_s > self._timeout_s
+        action = Action(
+            STILL if stale or self._joint_level else self._twist,
+            list(self._arm.values()) if self._arm_is_new else None,
+            self._gripper_m,
+            self._positions if self._joint_level else None,
+            self._torques if self._joint_level else None,
+            stop,
+        )
+        self._arm_is_new, self._gripper_m, self._positions, self._torques = False, None, {}, {}
+        return checked(action)

@@ -1,0 +1,54 @@
+"""Who the simulator must wait for, so that a result does not depend on the machine's load."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from water_delivery.msg import AgentStep, EpisodeProgress
+
+from dogbench.ros import qos
+from dogbench.ros.node import BenchNode, from_stamp
+
+_FOLLOWERS = {"episode/progress": "the evaluator", "episode/recorded": "the recorder"}
+_MAX_LEAD_NS = 1_200_000_000
+
+
+class Lockstep:
+    def __init__(self, node: BenchNode, has_agent: bool, on_news: Callable[[], None]) -> None:
+        self.agent: Any = None
+        self.agent_ns = 0
+        self._has_agent, self._on_news = has_agent, on_news
+        self._ready: set[str] = set()
+        self._followed_ns = dict.fromkeys(_FOLLOWERS.values(), 0)
+        node.create_subscription(AgentStep, "agent/step", self._on_step, qos.COMMAND)
+        for topic, name in _FOLLOWERS.items():
+            node.create_subscription(EpisodeProgress, topic, partial(self._on_progress, name), qos.STATUS)
+
+    def _on_step(self, message: Any) -> None:
+        self.agent, self.agent_ns = message, from_stamp(message.header.stamp)
+        self._on_news()
+
+    def _on_progress(self, name: str, message: Any) -> None:
+        t_ns = from_stamp(message.header.stamp)
+        if t_ns:
+            self._followed_ns[name] = t_ns
+            self._on_news()
+        else:
+            self._ready.add(name)
+
+    def not_ready(self, commands: int) -> list[str]:
+        """Those that a new episode must still wait for, given how many commands have been received."""
+        agent_ready = not self._has_agent or (self.agent and not self.agent_ns and commands >= self.agent.commands)
+        return [name for name in self._followed_ns if name not in self._ready] + ["the agent"] * (not agent_ready)
+
+    def restart(self, t_ns: int) -> None:
+        """At the start and at the stop of an episode: all must speak again."""
+        self.agent, self.agent_ns = None, 0
+        self._ready.clear()
+        self._followed_ns = dict.fromkeys(self._followed_ns, t_ns)
+
+    def has_answered(self, t_ns: int, commands: int) -> bool:
+        return self.agent_ns == t_ns and commands >= self.agent.commands
+
+    def lagging(self, t_ns: int) -> str | None:
+        return next((name for name, at_ns in self._followed_ns.items() if t_ns - at_ns > _MAX_LEAD_NS), None)

@@ -1,0 +1,156 @@
+"""The ``sim_bridge`` node: PyBullet behind topics and services."""
+
+from time import monotonic, sleep
+from typing import Any
+
+from rosgraph_msgs.msg import Clock
+from water_delivery.srv import MarkEvent, StartEpisode, StopEpisode
+
+from dogbench.agents.supervised import LOADING_FACTOR
+from dogbench.episode.episode import MARKS, STOP_CAUSES
+from dogbench.errors import AgentError, HarnessError
+from dogbench.ros import qos
+from dogbench.ros.commands import Inbox
+from dogbench.ros.graph import NO_AGENT
+from dogbench.ros.lockstep import Lockstep
+from dogbench.ros.node import BenchNode, from_stamp, message_class, run_node, to_stamp
+from dogbench.ros.scenery import Scenery
+from dogbench.runner.sensors import Message
+from dogbench.runner.session import FIRST_STAMP_NS, TICK_NS, Session
+from dogbench.runs.plan import Plan
+from dogbench.runs.setups import Setups
+from dogbench.sim.bullet import Bullet
+from dogbench.task.files import choices
+from dogbench.task.task import CONTROL_PERIOD_S
+
+_SPARE_S = 30.0
+
+
+class SimBridge(BenchNode):
+    def __init__(self) -> None:
+        super().__init__("sim_bridge")
+        self._plan = plan = Plan(
+            agent=self.parameter("agent", NO_AGENT, "The agent node's agent, or 'none' if other nodes drive."),
+            scene=self.parameter("scene", Plan.scene, "A shipped scene or a scene file."),
+            robot=self.parameter("robot", Plan.robot, "A shipped robot or a robot file."),
+            gui=self.parameter("gui", False, "Show the simulation in a window."),
+            agent_timeout_s=self.parameter("agent_timeout_s", Plan.agent_timeout_s, "How long one action may take."),
+        )
+        self._realtime = self.parameter(
+            "realtime", plan.agent == NO_AGENT, "Follow the wall clock, and wait for nobody."
+        )
+        self._setups, self._backend = Setups.of(plan), Bullet(plan.gui)
+        self._session: Session | None = None
+        self._next_start_ns, self._stepped_s = FIRST_STAMP_NS, 0.0
+
+        setup = self._setups.unvaried
+        assert setup.scene and setup.robot
+        bindings = setup.profile.bindings(setup.bottles)
+        self._outputs = {
+            role: self.create_publisher(message_class(role), name, qos.RECORDED) for role, name in bindings.items()
+        }
+        self._clock_output = self.create_publisher(Clock, "/clock", qos.STATUS)
+        self._scenery = Scenery(self, setup.scene, setup.robot)
+        self._inbox = Inbox(self, setup.robot, self._advance)
+        self._lockstep = Lockstep(self, plan.agent != NO_AGENT, self._advance)
+        self.create_service(StartEpisode, "episode/start", self._on_start)
+        self.create_service(StopEpisode, "episode/stop", self._on_stop)
+        self.create_service(MarkEvent, "episode/mark", self._on_mark)
+        self.every(*((CONTROL_PERIOD_S, self._step) if self._realtime else (0.5, self._watch)))
+
+    def _publish(self, messages: list[Message]) -> None:
+        for role, data in messages:
+            self._outputs[role].publish(data)
+
+    def _publish_state(self, session: Session, messages: list[Message]) -> None:
+        self._clock_output.publish(Clock(clock=to_stamp(session.now_ns)))
+        self._publish(messages)
+        self._scenery.show(session.now_ns, session.simulator.state)
+        self._stepped_s = monotonic()
+
+    def _on_start(self, request: Any, response: Any) -> Any:
+        awaited = ["the running episode"] if self._session else self._lockstep.not_ready(self._inbox.received)
+        if not awaited and not self._all_listen():
+            awaited = ["subscribers to match"]
+        response.success, response.message = not awaited, " and ".join(awaited)
+        if response.success:
+            self._session = Session(self._backend, self._setups.for_seed(request.seed), self._next_start_ns)
+            self._inbox.clear()
+            self._lockstep.restart(self._session.now_ns)
+            self._publish_state(self._session, self._session.start())
+        return response
+
+    def _all_listen(self) -> bool:
+        """A subscriber that this side has not yet discovered would miss the first messages."""
+        for role, publisher in self._outputs.items():
+            listeners = self.get_subscriptions_info_by_topic(publisher.topic_name)
+            agent = self._plan.agent != NO_AGENT and role not in ("imu", "commands")
+            if min(len(listeners), publisher.get_subscription_count()) < 2 + agent:
+                return False
+        return True
+
+    def _on_stop(self, request: Any, response: Any) -> Any:
+        cause, start_ns = request.cause or "stopped", from_stamp(request.start)
+        if cause not in STOP_CAUSES:
+            response.message = f"unknown cause {cause!r}; {choices(cause, list(STOP_CAUSES))}"
+        elif not self._session or start_ns not in (0, self._session.start_ns):
+            response.message = "that episode is not running"
+        else:
+            self._stop(cause, request.detail)
+            response.success = True
+        return response
+
+    def _on_mark(self, request: Any, response: Any) -> Any:
+        if request.kind not in MARKS:
+            response.message = f"unknown kind {request.kind!r}; {choices(request.kind, list(MARKS))}"
+        elif not self._session:
+            response.message = "no episode is running"
+        else:
+            fields = {"detail": request.detail, "bottle": request.bottle, "impulse_n_s": request.impulse_n_s}
+            self._publish([self._session.mark(request.kind, **fields)])
+            response.success = True
+        return response
+
+    def _stop(self, cause: str, detail: str) -> None:
+        assert self._session
+        self._publish([self._session.stop(cause, detail)])
+        self._next_start_ns, self._session = self._session.now_ns + TICK_NS, None
+        self._lockstep.restart(self._next_start_ns)
+
+    def _step(self) -> None:
+        session, word = self._session, self._lockstep.agent
+        if not session:
+            return
+        try:
+            if word and word.error:
+                raise AgentError(word.error)
+            action = self._inbox.take(self._realtime, stop=bool(word and word.stop))
+        except AgentError as error:
+            self._stop("agent_error", str(error))
+            return
+        self._publish_state(session, session.step(action))
+        if ending := session.ending:
+            self._stop(*ending)
+
+    def _advance(self) -> None:
+        while not self._realtime and (session := self._session) and not self._lockstep.lagging(session.now_ns):
+            if session.needs_action and not self._lockstep.has_answered(session.now_ns, self._inbox.received):
+                return
+            if self._plan.gui:
+                sleep(max(0.0, self._stepped_s + CONTROL_PERIOD_S - monotonic()))
+            self._step()
+
+    def _watch(self) -> None:
+        """The agent node reports a hung agent itself. This is for a node that has frozen."""
+        limit_s = LOADING_FACTOR * self._plan.agent_timeout_s + _SPARE_S
+        if self._session and monotonic() - self._stepped_s > limit_s:
+            if follower := self._lockstep.lagging(self._session.now_ns):
+                raise HarnessError(f"{follower} has not answered for {limit_s:g} s")
+            self._stop("agent_error", f"the agent's node has not answered for {limit_s:g} s")
+
+    def close(self) -> None:
+        self._backend.close()
+
+
+if __name__ == "__main__":
+    run_node(SimBridge)
