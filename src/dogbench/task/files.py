@@ -1,19 +1,31 @@
 """Reading a YAML file into a validated value, or into one line that says what is wrong with it."""
 
 import difflib
+import math
 import reprlib
+import unicodedata
 from collections.abc import Hashable
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dogbench.errors import InputError
 from dogbench.task import shipped
 
 MAX_FILE_BYTES = 1_000_000
+MAX_VALUES = 100_000
 
+
+def _in_radians(angle: float) -> float:
+    if abs(angle) > 6.3:
+        raise ValueError(f"must be in radians, within a full turn; {angle:g} degrees is {math.radians(angle):.4f}")
+    return angle
+
+
+Angle = Annotated[float, AfterValidator(_in_radians)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 NonNegative = Annotated[float, Field(ge=0, le=1e6)]
 Coordinate = Annotated[float, Field(ge=-1e4, le=1e4)]
@@ -47,7 +59,7 @@ class Model(BaseModel):
             return data
         for key in data:
             if key not in cls.model_fields:
-                raise FieldError(str(key), f"unknown key; {choices(key, list(cls.model_fields))}")
+                raise FieldError(str(key), f"unknown key{_lookalike(str(key))}; {choices(key, list(cls.model_fields))}")
         return {key: value for key, value in data.items() if value is not None}
 
 
@@ -59,6 +71,22 @@ class _Loader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    yaml_constructors: ClassVar[dict[Any, Any]] = {
+        tag: yaml.SafeLoader.construct_scalar if str(tag).endswith((":int", ":float", ":bool", ":timestamp")) else make
+        for tag, make in yaml.SafeLoader.yaml_constructors.items()
+    }
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        @cache
+        def size(part: yaml.Node) -> int:
+            if isinstance(part, yaml.MappingNode):
+                return 1 + sum(size(key) + size(value) for key, value in part.value)
+            return 1 + sum(map(size, part.value)) if isinstance(part, yaml.SequenceNode) else 1
+
+        if size(node) > MAX_VALUES:
+            raise yaml.MarkedYAMLError(problem=f"holds more than {MAX_VALUES:,} values, with its aliases written out")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
@@ -66,6 +94,29 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark)
             seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+
+def _lookalike(text: str) -> str:
+    """A hint at punctuation from a Chinese keyboard or a web page, which looks like YAML's and is not."""
+    for character in text:
+        plain = unicodedata.normalize("NFKC", character).replace("\N{MINUS SIGN}", "-")
+        if plain != character and plain in set(":,.-[]{} "):
+            return f"; replace the {unicodedata.name(character).lower()} with a plain {plain!r}"
+    return ""
+
+
+def _syntax_fault(error: yaml.MarkedYAMLError) -> str:
+    mark = error.problem_mark
+    if mark is None:
+        return str(error.problem)
+    if "'\\t'" in str(error.problem):
+        return f"line {mark.line + 1}: {error.problem}; YAML takes spaces, not tabs"
+    # A key without a proper colon is noticed only on a later line.
+    lines = (mark.buffer or "").splitlines()[: mark.line + 1]
+    for number, line in [(number, line) for number, line in enumerate(lines, 1) if line.strip()][-2:]:
+        if hint := _lookalike(line.partition(": ")[0]):
+            return f"line {number}: {error.problem}{hint}"
+    return f"line {mark.line + 1}: {error.problem}"
 
 
 def _parse(path: Path) -> object:
@@ -76,9 +127,7 @@ def _parse(path: Path) -> object:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        hint = "; YAML takes spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise InputError(f"{path}: {line}{error.problem}{hint}") from None
+        raise InputError(f"{path}: {_syntax_fault(error)}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: unreadable character at position {error.position}; save it as UTF-8") from None
     except RecursionError:
@@ -86,6 +135,15 @@ def _parse(path: Path) -> object:
     if len(documents) != 1:
         raise InputError(f"{path}: {'holds several YAML documents; keep one' if documents else 'is empty'}")
     return documents[0]
+
+
+_EXPECTED = {
+    "model_type": "should be keys with values",
+    "dict_type": "should be keys with values",
+    "tuple_type": "should be a list in [ ]",
+    "float_parsing": "should be a plain number such as 0.5, in SI units and without the unit",
+    "bool_parsing": "should be true or false",
+}
 
 
 def explain(error: ValidationError) -> str:
@@ -99,9 +157,11 @@ def explain(error: ValidationError) -> str:
     elif fault["type"] == "missing":
         cause = "missing; the list is too short" if isinstance(place[-1], int) else "missing; it is required"
     else:
-        expected = {"model_type": "should be keys with values", "tuple_type": "should be a list in [ ]"}
-        message = expected.get(fault["type"], fault["msg"].removeprefix("Input ").replace("Tuple", "the list"))
-        cause = f"{message}, got {reprlib.repr(fault['input'])}"
+        message = _EXPECTED.get(fault["type"], fault["msg"].removeprefix("Input ").replace("Tuple", "the list"))
+        got, brief = fault["input"], reprlib.Repr()
+        brief.maxlevel = 2
+        cause = f"{message.replace(' after validation', '')}, got {'nothing' if got is None else brief.repr(got)}"
+        cause += _lookalike(got) if isinstance(got, str) else ""
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
     return f"{field}: {cause}" if field else cause
 

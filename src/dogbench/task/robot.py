@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, model_validator
 
 from dogbench.task import files
-from dogbench.task.files import FieldError, Model, NonNegative, Point, Positive, Positive3
+from dogbench.task.files import Angle, FieldError, Model, NonNegative, Point, Positive, Positive3
 
 LEGS = ("FL", "FR", "RL", "RR")
 LEG_JOINTS = tuple(f"{leg}_{part}_joint" for leg in LEGS for part in ("hip", "thigh", "calf"))
@@ -26,7 +26,7 @@ def _ordered(limits: tuple[float, float]) -> tuple[float, float]:
     return limits
 
 
-Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+Range = Annotated[tuple[Angle, Angle], AfterValidator(_ordered)]
 Positive6 = tuple[Positive, Positive, Positive, Positive, Positive, Positive]
 
 
@@ -61,7 +61,7 @@ class Arm(Model):
     ranges_rad: tuple[Range, Range, Range, Range, Range, Range]
     torque_limits_n_m: Positive6
     speed_limits_rad_s: Positive6
-    stowed_rad: tuple[float, float, float, float, float, float]
+    stowed_rad: tuple[Angle, Angle, Angle, Angle, Angle, Angle]
     payload_kg: Positive
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from dogbench.task import files
-from dogbench.task.files import FieldError, Model, NonNegative, Point, Positive, Positive3, choices
+from dogbench.task.files import Angle, FieldError, Model, NonNegative, Point, Positive, Positive3, choices
 from dogbench.task.frames import yaw_of
 
 MAX_BOTTLES = 8
@@ -27,7 +27,7 @@ class SceneObject(Model):
 
     type: Literal["table", "box", "cylinder", "person"]
     position: Point
-    yaw: float = 0.0
+    yaw: Angle = 0.0
     dimensions: Positive3 | None = None
     radius: Positive | None = None
     height: Positive | None = None
@@ -101,7 +101,7 @@ class Variation(Model):
     """Half-widths of the uniform ranges that an episode's seed draws from."""
 
     start_position_m: NonNegative = 0.3
-    start_yaw_rad: NonNegative = 0.5
+    start_yaw_rad: Annotated[Angle, Field(ge=0)] = 0.5
     bottle_position_m: NonNegative = 0.1
 
 
@@ -123,6 +123,13 @@ class Scene(Model):
         default_factory=lambda: (Delivery(),)
     )
     variation: Variation = Field(default_factory=Variation)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _variation_is_not_blank(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("variation", "") is None:
+            raise FieldError("variation", "is blank; write none for a fixed scene, or leave it out for the defaults")
+        return data
 
     @field_validator("variation", mode="before")
     @classmethod

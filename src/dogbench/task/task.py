@@ -14,7 +14,7 @@ from dogbench.task.floor import FloorPlan, footprints, outline
 from dogbench.task.frames import quat_of_yaw
 from dogbench.task.robot import Robot, load_robot
 from dogbench.task.scene import NO_VARIATION, Scene, StartPose, Variation, load_scene
-from dogbench.task.tour import delivery_layers, shortest_tour
+from dogbench.task.tour import delivery_layers
 
 CONTROL_PERIOD_S = 0.02
 _ATTEMPTS = 100
@@ -56,15 +56,13 @@ def _check_tour(scene: Scene, robot: Robot) -> None:
     floor = FloorPlan(scene.obstacles.values(), robot.footprint.half_width_m)
     start = np.array(scene.robot_start_pose.position[:2])
     layers = delivery_layers(scene, robot, floor, start, np.array([bottle.position[:2] for bottle in scene.bottles]))
-    if np.isfinite(shortest_tour(floor, layers)[0]):
-        return
     names = [name for delivery in scene.deliveries for name in (delivery.bottle, delivery.destination)]
     for stop, name in enumerate(names, start=1):
         field = f"objects.{name}.position"
         if not len(layers[stop]):
             limits = f"{robot.working_reach_m:g} m from its centre, with {robot.footprint.front_m:g} m of body in front"
             raise FieldError(field, f"out of reach of robot {robot.name!r}, which reaches at most {limits}")
-        if np.isinf(shortest_tour(floor, layers[: stop + 1])[0]):
+        if not floor.connected(layers[0][0], layers[stop]).any():
             raise FieldError(field, f"out of reach: no way there is {2 * robot.footprint.half_width_m:g} m wide")
 
 

@@ -1,6 +1,6 @@
 """The shortest tour through places from which the arm reaches each bottle and its destination."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -56,9 +56,9 @@ def stances(
     return Stances(positions[fits], targets[fits])
 
 
-def _cheapest(layers: Sequence[Points], metric: Callable[[Points, Points], Points]) -> list[Points]:
-    """For each point of each layer, the length of the best chain through it."""
-    steps = [metric(a, b) for a, b in pairwise(layers)]
+def _bounds(layers: Sequence[Points]) -> list[Points]:
+    """For each point of each layer, the length of the best chain of straight lines through it."""
+    steps = [straight(a, b) for a, b in pairwise(layers)]
     before, after = [np.zeros(len(layers[0]))], [np.zeros(len(layers[-1]))]
     for forwards, backwards in zip(steps, reversed(steps), strict=True):
         before.append((before[-1][:, None] + forwards).min(axis=0))
@@ -66,17 +66,28 @@ def _cheapest(layers: Sequence[Points], metric: Callable[[Points, Points], Point
     return [a + b for a, b in zip(before, reversed(after), strict=True)]
 
 
+def _chain(floor: FloorPlan, layers: Sequence[Points]) -> tuple[float, list[int]]:
+    walked_m, origins = np.zeros(len(layers[0])), []
+    for a, b in pairwise(layers):
+        walked_m, came_from = floor.onward(a, walked_m, b)
+        origins.append(came_from)
+    chosen = [int(walked_m.argmin())]
+    for came_from in reversed(origins):
+        chosen.append(int(came_from[chosen[-1]]))
+    return float(walked_m.min()), chosen[::-1]
+
+
 def shortest_tour(floor: FloorPlan, layers: Sequence[Points]) -> tuple[float, list[int]]:
     """The length of the shortest free path through one point of each layer, and those points' indices."""
     if not all(len(layer) for layer in layers):
         return np.inf, []
     # Straight lines bound each chain from below, so few points need the costly search round obstacles.
-    bounds = _cheapest(layers, straight)
+    bounds = _bounds(layers)
     guess = [layer[[bound.argmin()]] for layer, bound in zip(layers, bounds, strict=True)]
-    ceiling = sum(floor.distances(a, b)[0, 0] for a, b in pairwise(guess))
+    ceiling, _ = _chain(floor, guess)
     kept = [np.flatnonzero(bound <= ceiling + 1e-9) for bound in bounds]
-    totals = _cheapest([layer[keep] for layer, keep in zip(layers, kept, strict=True)], floor.distances)
-    return float(totals[0].min()), [int(keep[total.argmin()]) for keep, total in zip(kept, totals, strict=True)]
+    length, chosen = _chain(floor, [layer[keep] for layer, keep in zip(layers, kept, strict=True)])
+    return length, [int(keep[index]) for keep, index in zip(kept, chosen, strict=True)]
 
 
 def delivery_layers(scene: Scene, robot: Robot, floor: FloorPlan, start: Points, bottles: Points) -> list[Points]:

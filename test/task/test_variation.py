@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from dogbench.errors import InputError
+from dogbench.task.task import check_feasible, vary
+from task.layouts import BASIC, ROBOT, bottle, scene, start, table
+
+
+def offsets(unvaried, seeds):
+    """(seeds, 5): the start's x, y and yaw, and the first bottle's x and y."""
+
+    def figures(of):
+        return np.array([*of.robot_start_pose.position[:2], of.robot_start_pose.yaw_rad, *of.bottles[0].position[:2]])
+
+    return np.array([figures(vary(unvaried, ROBOT, seed)) - figures(unvaried) for seed in range(seeds)])
+
+
+def test_default_draws_fill_their_ranges_and_are_uncorrelated():
+    shares = offsets(BASIC, 200) / [0.3, 0.3, 0.5, 0.1, 0.1]
+    assert np.abs(shares).max() <= 1
+    assert (shares.min(axis=0) < -0.9).all() and (shares.max(axis=0) > 0.9).all()
+    assert np.abs(np.corrcoef(shares.T) - np.eye(5)).max() < 0.25
+
+
+def test_own_range_scales_its_draw_and_moves_no_other():
+    own = scene(variation={"start_position_m": 0.15, "start_yaw_rad": 0})
+    assert offsets(own, 10) == pytest.approx(offsets(BASIC, 10) * [0.5, 0.5, 0, 1, 1])
+
+
+def test_another_bottle_moves_no_draw():
+    more = scene({"shelf": table(6, 2), "second": bottle(6, 2)}, deliveries=[{}, {"bottle": "second"}])
+    assert (offsets(more, 5) == offsets(BASIC, 5)).all()
+
+
+def test_none_fixes_the_scene():
+    assert not offsets(scene(variation="none"), 3).any()
+
+
+def test_a_seed_always_gives_the_same_scene_which_varies_no_further():
+    varied = vary(BASIC, ROBOT, 7)
+    assert varied == vary(BASIC, ROBOT, 7) != vary(BASIC, ROBOT, 8)
+    assert offsets(varied, 2) == pytest.approx(0)
+
+
+def test_draw_inside_a_table_or_off_its_edge_is_drawn_again():
+    cramped = scene({"water_bottle": bottle(0.43, 2)}, robot_start_pose=start(0, 1.2))
+    for seed in range(20):
+        varied = vary(cramped, ROBOT, seed)
+        check_feasible(varied, ROBOT)
+        assert varied.bottles[0].position[0] <= 0.45
+
+
+def test_ranges_from_which_nothing_can_be_drawn_are_refused():
+    with pytest.raises(InputError, match=r"variation: .*leaves its table"):
+        vary(scene(variation={"bottle_position_m": 500}), ROBOT, 0)
