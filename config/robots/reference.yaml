@@ -39,7 +39,7 @@ gripper:
   finger_mass_kg: 0.2
 
 gait:
-  period_s: 0.36
+  period_s: 0.35
   foot_lift_m: 0.06
   max_twist: [1.2, 0.5, 1.5]  # forwards and sideways in m/s, turning in rad/s
   max_acceleration: [1.5, 1.0, 3.0]

@@ -36,7 +36,7 @@ class Action:
 
 def _numbers(field: str, values: Any, count: int) -> tuple[float, ...]:
     try:
-        numbers = tuple(map(float, values))
+        numbers = () if isinstance(values, str) else tuple(map(float, values))
     except (TypeError, ValueError, OverflowError):
         numbers = ()
     if len(numbers) != count:

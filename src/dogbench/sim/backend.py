@@ -10,7 +10,9 @@ STEP_S = CONTROL_PERIOD_S / STEPS_A_TICK
 
 
 class Motors(NamedTuple):
-    """For one physics step, in the order of ``JOINTS``. A joint with a torque is not servoed."""
+    """For one physics step, in the order of ``JOINTS``. A joint with a torque is not servoed, and gets
+    that torque only up to its speed limit.
+    """
 
     positions: list[float]
     velocities: list[float]
@@ -46,7 +48,10 @@ class Backend(Protocol):
     def step(self, motors: Motors) -> None:
         """Advance by ``STEP_S``."""
 
+    def read_joints(self) -> Sequence[Sequence[float]]:
+        """Positions, velocities and efforts in the last step."""
+
     def read(self) -> State:
-        """``joints`` is positions, velocities and efforts."""
+        """Also starts the next sum of touches."""
 
     def close(self) -> None: ...

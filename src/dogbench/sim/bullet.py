@@ -1,5 +1,6 @@
 """The PyBullet back end."""
 
+import math
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,7 +58,7 @@ class Bullet:
         self._people = {body for body, solid in fixed.items() if solid.type == "person"}
         self._bottles = {self._add_object(bottle): index for index, bottle in enumerate(scene.bottles)}
         self._efforts = [limits.effort for limits in task.robot.joint_limits]
-        self._torques: dict[int, float] = {}
+        self._speeds = [limits.speed for limits in task.robot.joint_limits]
         self._forget_touches()
         if self._gui:
             pb.configureDebugVisualizer(pb.COV_ENABLE_GUI, 0, physicsClientId=client)
@@ -128,17 +129,20 @@ class Bullet:
         return body
 
     def step(self, motors: Motors) -> None:
-        client, robot, efforts = self.client, self._robot, self._efforts
+        client, robot = self.client, self._robot
         positions, velocities, torques = motors
-        self._torques = torques
-        if torques:
-            efforts = [0.0 if joint in torques else effort for joint, effort in enumerate(efforts)]
         pb.setJointMotorControlArray(
-            robot, _ALL, pb.POSITION_CONTROL, positions, velocities, efforts, _GAINS, physicsClientId=client
+            robot, _ALL, pb.POSITION_CONTROL, positions, velocities, self._efforts, _GAINS, physicsClientId=client
         )
         if torques:
+            # A motor that strives for top speed with just this torque; TORQUE_CONTROL knows no speed limit.
             pb.setJointMotorControlArray(
-                robot, list(torques), pb.TORQUE_CONTROL, forces=list(torques.values()), physicsClientId=client
+                robot,
+                list(torques),
+                pb.VELOCITY_CONTROL,
+                targetVelocities=[math.copysign(self._speeds[joint], torque) for joint, torque in torques.items()],
+                forces=[abs(torque) for torque in torques.values()],
+                physicsClientId=client,
             )
         pb.stepSimulation(client)
         collision_n = 0.0
@@ -162,13 +166,14 @@ class Bullet:
         self._feet_n, self._grips_n = [0.0] * 4, [0.0] * len(self._bottles)
         self._collision_n = self._trunk_n = self._person_n = self._peak_n = 0.0
 
+    def read_joints(self) -> Sequence[Sequence[float]]:
+        positions, velocities, _, efforts = zip(*pb.getJointStates(self._robot, _ALL, self.client), strict=True)
+        return positions, velocities, efforts
+
     def read(self) -> State:
         client, robot = self.client, self._robot
         position, quat = pb.getBasePositionAndOrientation(robot, client)
         linear, angular = pb.getBaseVelocity(robot, client)
-        positions, velocities, _, efforts = zip(*pb.getJointStates(robot, _ALL, client), strict=True)
-        if self._torques:  # PyBullet reports zero for a joint under torque control
-            efforts = tuple(self._torques.get(joint, effort) for joint, effort in enumerate(efforts))
         touches = Touches(
             [force * STEP_S for force in self._feet_n],
             [force * STEP_S for force in self._grips_n],
@@ -180,7 +185,7 @@ class Bullet:
         self._forget_touches()
         bottles = [sum(pb.getBasePositionAndOrientation(body, client), ()) for body in self._bottles]
         twist = into_frame(quat, linear) + into_frame(quat, angular)
-        return State(position + quat, twist, linear, (positions, velocities, efforts), bottles, touches)
+        return State(position + quat, twist, linear, self.read_joints(), bottles, touches)
 
     def close(self) -> None:
         if pb.isConnected(self.client):

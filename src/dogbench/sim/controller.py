@@ -11,6 +11,7 @@ from dogbench.task.task import CONTROL_PERIOD_S
 
 _INDEX = {name: index for index, name in enumerate(JOINTS)}
 _LEGS = len(LEG_JOINTS)
+_RISING_RAD_S = 1.5  # at the joints' top speed, a crouching dog would leap
 
 
 def _clamp(value: float, lower: float, upper: float) -> float:
@@ -74,9 +75,13 @@ class Controller:
         if not self._walking:
             # Back from the joint level: the gait starts once the legs have returned to their stance.
             self._gait.reset()
-            for joint, angle in enumerate(self._gait.angles):
-                self._servo(joint, angle, state)
-            self._walking = math.dist(self._gait.angles, self.setpoints[:_LEGS]) < 1e-6
+            for joint in range(_LEGS):
+                self._servo(joint, self.setpoints[joint], state)
+            gaps = [angle - now for angle, now in zip(self._gait.angles, self.setpoints, strict=False)]
+            periods = max(map(abs, gaps)) / (_RISING_RAD_S * CONTROL_PERIOD_S)
+            for joint, gap in enumerate(gaps):
+                self._goals[joint] = self.setpoints[joint] + gap / max(1.0, periods)
+            self._walking = periods < 1e-9
             return
         gait = self._robot.gait
         # Scaled as a whole: each limit holds alone, but a dog at all three at once would fall.

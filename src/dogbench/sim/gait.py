@@ -5,11 +5,11 @@ It runs in every physics step, so it is written on plain floats: small NumPy arr
 
 import math
 from collections.abc import Sequence
-from math import acos, atan2, sqrt
+from math import acos, atan2, cos, sin, sqrt
 
 from dogbench.sim.backend import STEP_S, State
 from dogbench.task.frames import GRAVITY_M_S2
-from dogbench.task.robot import LEGS, Robot
+from dogbench.task.robot import ARM, LEGS, Robot
 from dogbench.task.task import CONTROL_PERIOD_S
 
 _DIAGONALS = ((0, 3), (1, 2))
@@ -29,7 +29,8 @@ class Trot:
         self._hips = [(end * legs.hip_position_m[0], side * legs.hip_position_m[1], side) for end, side in signs]
         self._homes = [complex(x, y + side * self._hip_m) for x, y, side in self._hips]
         self._depth_m = robot.standing_height_m - legs.foot_radius_m
-        self._swing_steps = max(2, round(robot.gait.period_s / 2 / STEP_S))
+        # Odd, so that footfalls drift through the control period. Locked to it, they hide a sixth of the energy.
+        self._swing_steps = max(2, round(robot.gait.period_s / 2 / STEP_S)) | 1
         half_s = self._swing_steps * STEP_S
         # For each step of a pair's turn: how far its swing has come, its height, and the time until mid-stance.
         self._swing = []
@@ -38,13 +39,18 @@ class Trot:
             u = min(1.0, max(0.0, 0.5 + (phase - 0.5) / _AIRBORNE))
             lift_m = robot.gait.foot_lift_m * math.sin(math.pi * u) ** 2
             self._swing.append((u * u * (3 - 2 * u), lift_m, (1.5 - phase) * half_s))
+        # How far each half of the arm, held level, moves the robot's centre of mass.
+        arm, (_, upper_kg, elbow_kg, forearm_kg, *hand_kgs) = robot.arm, robot.arm.masses_kg
+        hand_kg = sum(hand_kgs) + 2 * robot.gripper.finger_mass_kg
+        self._upper_m = arm.upper_arm_m * (upper_kg / 2 + elbow_kg + forearm_kg + hand_kg) / robot.mass_kg
+        self._fore_m = arm.forearm_m * (elbow_kg / 4 + 3 * forearm_kg / 4 + hand_kg) / robot.mass_kg
         self.reset()
 
     def reset(self) -> None:
         """Stand on all four feet."""
         # Feet are x + iy in the base's frame; a swinging foot's entry is the spot that it left.
         self._feet = list(self._homes)
-        self._velocity = self._spin = self._shift = self._correction = 0j
+        self._velocity = self._spin = self._shift = self._correction = self._acceleration = 0j
         self._wanted = (0j, 0j, 0j)
         self._step = self._pair = self._steps_to_rest = 0
         self.angles = [
@@ -63,9 +69,14 @@ class Trot:
             self._steps_to_rest = 3 * self._swing_steps - self._step
         velocity, spin = complex(vx, vy), 1j * yaw_rate
         # Feet land ahead of a dog that is too fast, and behind one that is to speed up.
-        acceleration = (velocity - self._wanted[0]) / CONTROL_PERIOD_S + spin * velocity
+        self._acceleration += _BLEND * ((velocity - self._wanted[0]) / CONTROL_PERIOD_S - self._acceleration)
+        acceleration = self._acceleration + spin * velocity
         too_fast = complex(*state.base_twist[:2]) - velocity
-        self._wanted = (velocity, spin, _SPEED_GAIN_S * too_fast - _LEAN * acceleration * self._depth_m / GRAVITY_M_S2)
+        shift = _SPEED_GAIN_S * too_fast - _LEAN * acceleration * self._depth_m / GRAVITY_M_S2
+        # The stance is narrow, so the feet must follow an arm that is held out to one side.
+        yaw, shoulder, elbow = state.joints[0][ARM.start : ARM.start + 3]
+        shift += 1j * sin(yaw) * (self._upper_m * cos(shoulder) + self._fore_m * cos(shoulder + elbow))
+        self._wanted = (velocity, spin, shift)
 
     def advance(self) -> list[float]:
         """The twelve leg angles one physics step later."""

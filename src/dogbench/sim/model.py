@@ -1,5 +1,6 @@
 """The robot's links and joints, generated from its file, and the same as URDF."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -13,8 +14,9 @@ COLOURS = {
     "shell": (0.98, 0.72, 0.08, 1.0),
     "dark": (0.16, 0.17, 0.19, 1.0),
     "metal": (0.72, 0.74, 0.77, 1.0),
+    "light": (0.45, 0.90, 1.0, 1.0),
     "floor": (0.90, 0.91, 0.93, 1.0),
-    "table": (0.76, 0.60, 0.44, 1.0),
+    "table": (0.80, 0.70, 0.58, 1.0),
     "box": (0.52, 0.56, 0.62, 1.0),
     "person": (0.86, 0.34, 0.30, 1.0),
     "cylinder": (0.10, 0.55, 0.95, 1.0),
@@ -23,9 +25,9 @@ COLOURS = {
 
 @dataclass(frozen=True)
 class Shape:
-    """A box of that size, or a sphere of diameter ``size_m[0]``."""
+    """A box of that size, a sphere of diameter ``size_m[0]``, or a drum of that diameter and ``size_m[1]`` along y."""
 
-    kind: Literal["box", "sphere"]
+    kind: Literal["box", "sphere", "drum"]
     size_m: Vector
     centre_m: Vector
     colour: str
@@ -50,6 +52,10 @@ def _ball(diameter_m: float, centre_m: Vector, colour: str, solid: bool = True) 
     return Shape("sphere", (diameter_m,) * 3, centre_m, colour, solid=solid)
 
 
+def _drum(diameter_m: float, width_m: float, centre_m: Vector, colour: str) -> Shape:
+    return Shape("drum", (diameter_m, width_m, diameter_m), centre_m, colour, solid=False)
+
+
 def _leg(robot: Robot, leg: str) -> list[Link]:
     legs, side = robot.legs, 1 if leg[1] == "L" else -1
     (hip, thigh, calf), (hip_kg, thigh_kg, calf_kg) = legs.lengths_m, legs.masses_kg
@@ -59,6 +65,8 @@ def _leg(robot: Robot, leg: str) -> list[Link]:
     thigh_shapes = (
         Shape("box", (foot, 0.7 * foot, thigh), (0, 0, -thigh / 2), "shell"),
         _ball(1.1 * foot, (0, 0, -thigh), "dark"),
+        _drum(1.8 * foot, 0.8 * foot, ORIGIN, "shell"),
+        _drum(1.1 * foot, 0.95 * foot, ORIGIN, "dark"),
     )
     # The shin is thinner than knee and foot, so on a flat floor a calf can only touch with its foot.
     calf_shapes = (
@@ -96,7 +104,7 @@ def _arm(robot: Robot) -> list[Link]:
         return Shape("box", (length_m, scale * girth, scale * girth), (length_m / 2, 0, 0), colour)
 
     def knuckle(scale: float) -> Shape:
-        return _ball(scale * girth, ORIGIN, "dark", solid=False)
+        return _drum(scale * girth, 0.85 * scale * girth, ORIGIN, "dark")
 
     turret = Shape("box", (1.6 * girth, 1.6 * girth, neck), (0, 0, -neck / 2), "dark")
     palm = Shape("box", (opening / 6, 1.25 * opening, girth), (palm_m - opening / 12, 0, 0), "metal")
@@ -121,6 +129,16 @@ def _text(values: tuple[float, ...]) -> str:
     return " ".join(f"{value:.9g}" for value in values)
 
 
+def _add_geometry(geometry: Element, shape: Shape) -> None:
+    radius = f"{shape.size_m[0] / 2:.9g}"
+    if shape.kind == "box":
+        SubElement(geometry, "box", size=_text(shape.size_m))
+    elif shape.kind == "sphere":
+        SubElement(geometry, "sphere", radius=radius)
+    else:
+        SubElement(geometry, "cylinder", radius=radius, length=f"{shape.size_m[1]:.9g}")
+
+
 def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...], rotor: float) -> None:
     link = SubElement(root, "link", name=name)
     inertial = SubElement(link, "inertial")
@@ -132,9 +150,9 @@ def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...
     for shape in shapes:
         for tag in ["visual"] + ["collision"] * shape.solid:
             part = SubElement(link, tag)
-            SubElement(part, "origin", xyz=_text(shape.centre_m))
-            size = {"size": _text(shape.size_m)} if shape.kind == "box" else {"radius": f"{shape.size_m[0] / 2:.9g}"}
-            SubElement(SubElement(part, "geometry"), shape.kind, size)
+            turn = _text((math.pi / 2 * (shape.kind == "drum"), 0, 0))
+            SubElement(part, "origin", xyz=_text(shape.centre_m), rpy=turn)
+            _add_geometry(SubElement(part, "geometry"), shape)
             if tag == "visual":
                 SubElement(SubElement(part, "material", name=shape.colour), "color", rgba=_text(COLOURS[shape.colour]))
 
@@ -142,8 +160,13 @@ def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...
 def urdf(robot: Robot) -> str:
     root = Element("robot", name=robot.name)
     length, width, height = robot.trunk.size_m
-    face = Shape("box", (0.02, 0.8 * width, 0.6 * height), (length / 2, 0, 0), "dark", solid=False)
-    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), face), 0)
+    trim = (
+        Shape("box", (0.02, 0.8 * width, 0.6 * height), (length / 2, 0, 0), "dark", solid=False),
+        Shape("box", (0.024, 0.55 * width, 0.12 * height), (length / 2, 0, 0.08 * height), "light", solid=False),
+        Shape("box", (0.55 * length, 1.02 * width, 0.36 * height), (0, 0, -0.33 * height), "dark", solid=False),
+        Shape("box", (0.55 * length, 0.7 * width, 0.012), (-0.15 * length, 0, height / 2), "dark", solid=False),
+    )
+    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), *trim), 0)
     for name, link, limits in zip(JOINTS, links(robot), robot.joint_limits, strict=True):
         _add_link(root, link.name, link.mass_kg, link.shapes, link.rotor_inertia_kg_m2)
         joint = SubElement(root, "joint", name=name, type="prismatic" if link.slides else "revolute")

@@ -3,6 +3,7 @@
 from dogbench.episode.action import Action
 from dogbench.sim.backend import Backend, State
 from dogbench.sim.controller import Controller
+from dogbench.sim.meter import over_period
 from dogbench.task.task import Task
 
 
@@ -15,8 +16,11 @@ class Simulator:
 
     def step(self, action: Action) -> State:
         """``action`` must have passed ``checked``."""
-        backend = self._backend
+        backend, steps = self._backend, []
+        metered = action.is_joint_level or bool(self.controller.torques)
         for motors in self.controller.motors(action, self.state):
             backend.step(motors)
-        self.state = backend.read()
+            if metered:
+                steps.append(backend.read_joints())
+        self.state = backend.read()._replace(joints=over_period(steps)) if metered else backend.read()
         return self.state
