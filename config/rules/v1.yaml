@@ -46,6 +46,7 @@ motion:
   jump_m: 0.03
   jump_m_s2: 20
   sway_m: 0.3
+  noise_m: 0.0015
 
 data:
   max_gap_s: 0.5

@@ -1,16 +1,17 @@
 """Putting an episode's data in order, on its own clock and in the scene's frame."""
 
 import cmath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dogbench.episode.episode import Contacts, Episode, Poses, S, Series
+from dogbench.episode.episode import Contacts, Episode, Floats, Poses, S, Series
 from dogbench.errors import InputError
-from dogbench.scoring.series import ns, until
+from dogbench.scoring.series import has_orientation, is_whole, ns, until
 from dogbench.task.frames import SCENE_FRAME, yaw_of
+from dogbench.task.scene import SceneObject
 
 _FARTHEST_M = 1e8
 
@@ -34,8 +35,8 @@ def _each(episode: Episode, change: Callable[[Any], Any]) -> Episode:
 
 def _in_order(series: S) -> S:
     if isinstance(series, Poses):
-        usable = np.asarray((np.abs(series.position_m) < _FARTHEST_M).all(axis=1))
-        series = series if usable.all() else series.rows(usable)
+        usable = np.abs(series.position_m) < _FARTHEST_M
+        series = series if usable.all() else series.rows(np.asarray(usable.all(axis=1)))
     if (series.t_ns[1:] > series.t_ns[:-1]).all():
         return series
     if isinstance(series, Contacts):  # each row holds an impulse of its own
@@ -43,9 +44,16 @@ def _in_order(series: S) -> S:
     return series.rows(np.unique(series.t_ns, return_index=True)[1])
 
 
+def _oriented(poses: Poses) -> Poses:
+    known = has_orientation(poses.quat_xyzw)
+    return poses if known.all() else poses.rows(known)
+
+
 def from_start(episode: Episode, until_ns: int | None = None) -> tuple[Episode, int]:
-    """The episode with time zero at its start, and the time of its stop or, without one, of its last data."""
-    episode = _each(episode, _in_order)
+    """The episode with time zero at its start, up to its stop or, without one, its last data; and that time."""
+    # Nothing can be said of a bottle's foot or tilt without its orientation.
+    bottles = {index: _oriented(poses) for index, poses in episode.bottles.items()}
+    episode = _each(replace(episode, bottles=bottles), _in_order)
     episode = episode if until_ns is None else cut(episode, until_ns)
     poses: list[Series] = [series for series in (episode.base, *episode.bottles.values()) if series]
     streams = poses or [series for series in (*episode.joints, episode.imu, episode.contacts) if series]
@@ -60,7 +68,8 @@ def from_start(episode: Episode, until_ns: int | None = None) -> tuple[Episode, 
 
     stops = [event.t_ns for event in events if event.kind == "stop"]
     last_ns = max([0, *(int(series.t_ns[-1]) - start_ns for series in streams), *(event.t_ns for event in events)])
-    return replace(_each(episode, rebased), events=tuple(events)), stops[0] if stops else last_ns
+    end_ns = stops[0] if stops else last_ns
+    return cut(replace(_each(episode, rebased), events=tuple(events)), end_ns), end_ns
 
 
 def cut(episode: Episode, end_ns: int) -> Episode:
@@ -68,11 +77,16 @@ def cut(episode: Episode, end_ns: int) -> Episode:
     return replace(_each(episode, lambda series: until(series, end_ns)), events=events)
 
 
+def began_at(poses: Poses | None, planned_m: Sequence[float], max_gap_s: float) -> Floats:
+    """Where (2,) a body was seen to begin, or else where the scene puts it."""
+    return np.asarray(poses.position_m[0, :2] if poses and poses.t_ns[0] <= ns(max_gap_s) else planned_m[:2])
+
+
 def _moved(poses: Poses, yaw_rad: float, shift: complex, rise_m: float, frame: str) -> Poses:
     x, y, z = poses.position_m.T
     planar = (x + 1j * y) * cmath.rect(1, yaw_rad) + shift
     half = cmath.rect(1, yaw_rad / 2)
-    qx, qy, qz, qw = poses.quat_xyzw.T
+    qx, qy, qz, qw = np.where(has_orientation(poses.quat_xyzw), poses.quat_xyzw.T, np.nan)
     tip, spin = (qx + 1j * qy) * half, (qw + 1j * qz) * half
     position, quat = [planar.real, planar.imag, z + rise_m], [tip.real, tip.imag, spin.imag, spin.real]
     return Poses(poses.t_ns, np.array(position).T, np.array(quat).T, frame)
@@ -86,8 +100,8 @@ def in_scene(episode: Episode) -> Episode:
         for name, frame in episode.setup.profile.frames.items()
     }
     if scene and base and base.frame != SCENE_FRAME and base.frame not in moves:
-        start, heading = scene.robot_start_pose, yaw_of(base.quat_xyzw[0])
-        turn = start.yaw_rad - (heading if np.isfinite(heading) else 0.0)
+        start = scene.robot_start_pose
+        turn = start.yaw_rad - (yaw_of(base.quat_xyzw[0]) if has_orientation(base.quat_xyzw[:1])[0] else 0.0)
         shift = complex(*start.position[:2]) - complex(*base.position_m[0, :2]) * cmath.rect(1, turn)
         moves[base.frame] = (turn, shift, 0.0, base.frame)
         notes.append(f"assumed that the first base pose in frame {base.frame!r} is the scene's start pose")
@@ -100,13 +114,23 @@ def in_scene(episode: Episode) -> Episode:
     return episode
 
 
+def _untouched(episode: Episode, bottle: SceneObject, at_ns: int) -> bool:
+    """Whether the robot cannot have moved the bottle by that time."""
+    base, robot, rules = episode.base and until(episode.base, at_ns), episode.setup.robot, episode.setup.rules.data
+    if at_ns <= ns(rules.max_gap_s):
+        return True
+    if not (base and robot and is_whole(base.t_ns, at_ns, rules.max_gap_s)):
+        return False
+    return bool(np.hypot(*(base.position_m - bottle.position).T[:2]).min() > robot.full_reach_m + rules.near_source_m)
+
+
 def _check_bottles_begin_at_source(episode: Episode) -> None:
     scene, rules = episode.setup.scene, episode.setup.rules.data
     if scene is None:
         return
     for index, delivery in enumerate(scene.deliveries):
         poses = episode.bottles.get(index)
-        if poses is None or poses.t_ns[0] > ns(rules.max_gap_s):
+        if poses is None or not _untouched(episode, scene.bottles[index], int(poses.t_ns[0])):
             continue
         name = str(scene.source_of(delivery.bottle))
         (x, y, z), height_m = poses.position_m[0], scene.objects[delivery.bottle].position[2]

@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dogbench.episode.episode import Episode
-from dogbench.scoring.series import is_whole, ns, seconds, spells
+from dogbench.episode.episode import Episode, Event
+from dogbench.scoring.align import cut
+from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, spells, standing_in
 from dogbench.scoring.track import FLOOR, Track, track_of
 from dogbench.task.rules import Rules
 from dogbench.task.scene import Scene
 
+BOTTLE_MARKS = ("grasped", "delivered", "dropped")
 _REST_CHECKS = 8
 _STILLEST_M = 0.001
+_TOPPLED_DEG = 45
+_UNSEEN = "was out of sight when it mattered: its poses have gaps"
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ def _how_it_arrived(track: Track, grasps: list[tuple[int, int]], by: int, rules:
     left = int(elsewhere[-1]) if len(elsewhere) else 0
     landed = left + int(track.on_destination[left : by + 1].argmax())
     carries = [last for first, last in grasps if left <= first < landed]
+    unseen = np.diff(track.poses.t_ns[carries[-1] if carries else left : landed + 1]) > ns(rules.data.max_gap_s)
+    if unseen.any() or not landed:
+        return _UNSEEN
     if not carries:
         flew = track.clear[left:landed].any()
         return "was thrown or knocked there, not carried" if flew else "was pushed or slid there, not carried"
@@ -94,7 +101,7 @@ def _from_poses(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate
         grasp_seen=whole or bool(grasps),
         grasped_ns=int(t_ns[grasps[0][0]]) if grasps else None,
         max_tilt_deg=float(track.tilt_deg.max()),
-        evidence=track.evidence,
+        evidence=track.evidence(len(t_ns) - 1),
     )
 
     inside = scene.destinations[index].covers(*track.poses.position_m.T[:2])
@@ -102,21 +109,31 @@ def _from_poses(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate
     placed = track.on_destination & inside & upright & ~track.gripped
     for first, last in spells(t_ns, placed, max_gap_s, rules.delivery.stand_s):
         if _how_it_arrived(track, grasps, first, rules) is None and (rest := _first_rest(track, first, last, rules)):
-            at_rest_ns, confirmed_ns = int(t_ns[_came_to_rest(track, *rest, rules)]), int(t_ns[rest[1]])
-            tilt = float(track.tilt_deg[: rest[1] + 1].max())
-            return replace(fate, seen=True, at_rest_ns=at_rest_ns, confirmed_ns=confirmed_ns, max_tilt_deg=tilt)
+            return replace(
+                fate,
+                seen=True,
+                at_rest_ns=int(t_ns[_came_to_rest(track, *rest, rules)]),
+                confirmed_ns=int(t_ns[rest[1]]),
+                max_tilt_deg=float(track.tilt_deg[: rest[1] + 1].max()),
+                evidence=track.evidence(rest[1]),
+            )
 
-    if not whole and (placed[-1] or end_ns - t_ns[-1] > ns(max_gap_s)):
-        return replace(fate, shortfall="was out of sight when it mattered: its poses have gaps")
-    fallen = ~track.clear & ((track.support == FLOOR) | (track.tilt_deg > 45))
+    # A gap excuses nothing that was seen to go wrong.
+    may_stand = not whole and placed[-1] and _how_it_arrived(track, grasps, len(t_ns) - 1, rules) in (None, _UNSEEN)
+    if may_stand or end_ns - t_ns[-1] > ns(max_gap_s):
+        return replace(fate, shortfall=_UNSEEN)
+    fallen = ~track.clear & ((track.support == FLOOR) | (track.tilt_deg > _TOPPLED_DEG))
     dropped_ns = int(t_ns[spells(t_ns, fallen, max_gap_s)[-1][0]]) if fallen[-1] and not track.gripped[-1] else None
     shortfall = _shortfall(track, scene, grasps, bool(inside[-1]), rules)
     return replace(fate, seen=True, dropped_ns=dropped_ns, shortfall=shortfall)
 
 
-def _with_marks(fate: Fate, episode: Episode, index: int) -> Fate:
+def _sensed(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
+    return _from_poses(episode, scene, index, end_ns) if index in episode.bottles else Fate()
+
+
+def _with_marks(fate: Fate, marks: list[Event]) -> Fate:
     """A referee stands in for whatever the poses leave open."""
-    marks = [mark for mark in episode.marks("grasped", "delivered", "dropped") if mark.bottle == index]
     if not marks:
         return fate
     grasps = [mark.t_ns for mark in marks if mark.kind != "dropped"]
@@ -124,14 +141,23 @@ def _with_marks(fate: Fate, episode: Episode, index: int) -> Fate:
         fate = replace(fate, grasp_seen=True, grasped_ns=grasps[0] if grasps else None)
     if fate.seen:
         return fate
-    fate = replace(fate, seen=True, evidence="referee")
-    if delivered := [mark.t_ns for mark in marks if mark.kind == "delivered"]:
-        return replace(fate, at_rest_ns=delivered[0], confirmed_ns=delivered[0])
-    if marks[-1].kind == "dropped":
-        return replace(fate, dropped_ns=marks[-1].t_ns, shortfall="was marked as dropped")
-    return replace(fate, shortfall=f"was marked as grasped at {seconds(marks[-1].t_ns):.2f} s, and never as delivered")
+    fate, last = replace(fate, seen=True, evidence="referee"), marks[-1]
+    if last.kind == "delivered":
+        return replace(fate, at_rest_ns=last.t_ns, confirmed_ns=last.t_ns)
+    if last.kind == "dropped":
+        return replace(fate, dropped_ns=last.t_ns, shortfall="was marked as dropped")
+    return replace(fate, shortfall=f"was marked as grasped at {seconds(last.t_ns):.2f} s, and never as delivered")
 
 
 def fate_of(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
-    fate = _from_poses(episode, scene, index, end_ns) if index in episode.bottles else Fate()
-    return _with_marks(fate, episode, index)
+    marks = [mark for mark in episode.marks(*BOTTLE_MARKS) if mark.bottle == index]
+    stages = [mark for mark in marks if mark.kind != "delivered"]
+    t_ns = episode.bottles[index].t_ns if index in episode.bottles else NO_STAMPS
+    calls = [mark for mark in marks if mark.kind == "delivered"]
+    # Each call is weighed against the poses up to then, because the episode may end there.
+    for call in standing_in(calls, t_ns, end_ns, episode.setup.rules.data.max_gap_s):
+        then = _sensed(cut(episode, call.t_ns), scene, index, call.t_ns)
+        if not then.seen:
+            return _with_marks(then, [*(mark for mark in stages if mark.t_ns <= call.t_ns), call])
+    fate = _sensed(episode, scene, index, end_ns)
+    return fate if fate.confirmed_ns is not None else _with_marks(fate, stages)

@@ -6,10 +6,10 @@ import numpy as np
 
 from dogbench.episode.episode import Episode
 from dogbench.episode.result import Measures
-from dogbench.scoring.align import cut
+from dogbench.scoring.align import began_at, cut
 from dogbench.scoring.energy import energy_j
 from dogbench.scoring.motion import Walk, walk_of
-from dogbench.scoring.series import is_whole, longest_gap, ns, seconds
+from dogbench.scoring.series import is_whole, longest_gap, seconds
 from dogbench.scoring.verdict import Findings
 from dogbench.task.frames import GRAVITY_M_S2
 from dogbench.task.tour import ideal_path_m
@@ -30,19 +30,13 @@ def _walk(episode: Episode, end_ns: int, notes: list[str]) -> Walk | None:
 
 
 def _ideal_path_m(episode: Episode, notes: list[str]) -> float | None:
-    """From where the robot and the bottles were seen to begin, or else from where the scene puts them."""
     scene, robot, rules = episode.setup.scene, episode.setup.robot, episode.setup.rules
     if not (scene and robot):
         notes.append(f"no ideal path: it needs a {'robot' if scene else 'scene'} file")
         return None
     planned = [scene.robot_start_pose.position, *(bottle.position for bottle in scene.bottles)]
     tracks = [episode.base, *(episode.bottles.get(index) for index in range(len(scene.bottles)))]
-    points = np.array(
-        [
-            poses.position_m[0, :2] if poses and poses.t_ns[0] <= ns(rules.data.max_gap_s) else place[:2]
-            for poses, place in zip(tracks, planned, strict=True)
-        ]
-    )
+    points = np.array([began_at(*body, rules.data.max_gap_s) for body in zip(tracks, planned, strict=True)])
     length = ideal_path_m(scene, robot, points[0], points[1:], rules.delivery.near_start_m)
     if math.isinf(length):
         notes.append(f"no ideal path: robot {robot.name!r} could not reach the bottle or its destination")
@@ -85,6 +79,7 @@ def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]
 
     tilts = [fate.max_tilt_deg for fate in found.fates if fate.max_tilt_deg is not None]
     moved = robot and walk and walk.length_m and robot.mass_kg * GRAVITY_M_S2 * walk.length_m
+    cost = energy / moved if energy is not None and moved else math.nan
     measures = Measures(
         duration_s=seconds(end_ns),
         path_length_m=walk.length_m if walk else None,
@@ -95,7 +90,7 @@ def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]
         collision_impulse_n_s=found.collisions.impulse_n_s,
         peak_collision_force_n=found.collisions.peak_force_n,
         max_bottle_tilt_deg=max(tilts, default=None),
-        cost_of_transport=energy / moved if energy is not None and moved else None,
+        cost_of_transport=cost if math.isfinite(cost) else None,
         **_stages_s(found),
     )
     return measures, jerk_counts, notes

@@ -1,13 +1,17 @@
 """Operations on sampled time series. Stamps are integer nanoseconds, so a clock's offset cannot change a result."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dogbench.episode.episode import Floats, S, Stamps
+from dogbench.episode.episode import Event, Floats, S, Stamps
 
 Flags = NDArray[np.bool_]
+NO_STAMPS: Stamps = np.empty(0, np.int64)
+_CHUNK_ROWS = 4096
 
 
 def ns(seconds: float) -> int:
@@ -43,24 +47,54 @@ def spells(t_ns: Stamps, flags: Flags, max_gap_s: float, at_least_s: float = 0.0
     return list(zip(firsts[long_enough].tolist(), lasts[long_enough].tolist(), strict=True))
 
 
-def sampled_at(at_ns: Stamps, t_ns: Stamps, values: Floats, max_gap_s: float) -> Floats:
-    """For each time, the value that first reports on it (or the last of all); NaN where none is near."""
+def latest(at_ns: Stamps, t_ns: Stamps, values: Floats, max_gap_s: float) -> Floats:
+    """For each time, the last finite value reported by then; NaN where it is stale. Later data changes nothing."""
     known = np.isfinite(values)
-    t_ns, values = t_ns[known], values[known]
+    if not known.all():
+        t_ns, values = t_ns[known], values[known]
     if not len(t_ns):
         return np.full(len(at_ns), np.nan)
-    index = np.minimum(np.searchsorted(t_ns, at_ns), len(t_ns) - 1)
-    return np.where(np.abs(t_ns[index] - at_ns) <= ns(max_gap_s), values[index], np.nan)
+    if np.array_equal(at_ns, t_ns):
+        return values
+    index = np.searchsorted(t_ns, at_ns, side="right") - 1
+    return np.where((index >= 0) & (at_ns - t_ns[index] <= ns(max_gap_s)), values[index], np.nan)
 
 
-def upright_cosine(quat_xyzw: Floats) -> Floats:
-    """The cosine of the angle between each body's z axis and the vertical."""
-    return up_in_body(quat_xyzw)[:, 2]
+def standing_in(marks: list[Event], t_ns: Stamps, end_ns: int, max_gap_s: float) -> list[Event]:
+    """The referee's marks that count beside a sensor's record: those from before it began or after it broke off.
+
+    A mark from the first moments of a silence is put off until that is a gap, so that no verdict rests on later data.
+    """
+    if not marks:
+        return []
+    edges = np.concatenate([[0], t_ns, [end_ns]])
+    breaks = edges[:-1][np.diff(edges) > ns(max_gap_s)]
+    counted = []
+    for mark in marks:
+        if not len(t_ns) or mark.t_ns < t_ns[0]:
+            counted.append(mark)
+        elif len(breaks) and mark.t_ns >= breaks[0]:
+            counted.append(replace(mark, t_ns=max(mark.t_ns, int(breaks[0]) + ns(max_gap_s) + 1)))
+    return counted
 
 
-def up_in_body(quat_xyzw: Floats) -> Floats:
-    """The vertical (n, 3) in each body's own axes; it does not depend on heading."""
-    x, y, z, w = np.ascontiguousarray(quat_xyzw.T)
-    xy, zw = x * x + y * y, z * z + w * w
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return np.asarray((np.array([2 * (x * z - w * y), 2 * (y * z + w * x), zw - xy]) / (xy + zw)).T)
+def tilt_cosine(quat_xyzw: Floats, up: Sequence[float] = (0.0, 0.0, 1.0)) -> Floats:
+    """The cosine of the angle between the vertical and a unit vector fixed in each body; NaN with no orientation."""
+    cosine = np.empty(len(quat_xyzw))
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        for rows in chunks(len(cosine)):
+            x, y, z, w = np.ascontiguousarray(quat_xyzw[rows].T)
+            xy, zw = x * x + y * y, z * z + w * w
+            cosine[rows] = (2 * up[0] * (x * z - w * y) + 2 * up[1] * (y * z + w * x) + up[2] * (zw - xy)) / (xy + zw)
+    return cosine
+
+
+def has_orientation(quat_xyzw: Floats) -> Flags:
+    """Trackers of position alone leave the quaternion zero or NaN."""
+    squared = np.einsum("ij,ij->i", quat_xyzw, quat_xyzw)
+    return np.asarray((squared > 1e-6) & (squared < 1e6))
+
+
+def chunks(count: int) -> list[slice]:
+    """Runs of rows whose temporaries fit the processor's cache, which halves the time of a long recording."""
+    return [slice(first, first + _CHUNK_ROWS) for first in range(0, count, _CHUNK_ROWS)]

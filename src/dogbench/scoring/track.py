@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.episode.episode import Episode, Floats, Poses
-from dogbench.scoring.series import Flags, ns, sampled_at, upright_cosine
+from dogbench.scoring.series import Flags, latest, ns, tilt_cosine
 from dogbench.task.robot import FINGER_JOINTS
 from dogbench.task.scene import Scene, SceneObject
 
@@ -27,7 +27,14 @@ class Track:
     held: Flags
     gripped: Flags
     on_destination: Flags
-    evidence: str
+    by_contacts: Flags
+    by_gripper: Flags
+
+    def evidence(self, last: int) -> str:
+        """What the findings up to that index rest on."""
+        if self.by_contacts[: last + 1].any():
+            return "poses and contacts"
+        return "poses and the gripper joint" if self.by_gripper[: last + 1].any() else "poses"
 
 
 def _support(scene: Scene, poses: Poses, radius_m: float) -> tuple[NDArray[np.intp], Floats]:
@@ -48,13 +55,13 @@ def _falling(poses: Poses, free_fall_m_s2: float) -> Flags:
     return np.asarray(acceleration < -free_fall_m_s2)
 
 
-def _out_of_reach(episode: Episode, poses: Poses) -> Flags | None:
+def _out_of_reach(episode: Episode, poses: Poses) -> Flags:
     base, robot = episode.base, episode.setup.robot
     if not (base and robot and base.frame == poses.frame):
-        return None
+        return np.zeros(len(poses), dtype=bool)
     max_gap_s = episode.setup.rules.data.max_gap_s
     offsets = [
-        sampled_at(poses.t_ns, base.t_ns, base.position_m[:, axis], max_gap_s) - poses.position_m[:, axis]
+        latest(poses.t_ns, base.t_ns, base.position_m[:, axis], max_gap_s) - poses.position_m[:, axis]
         for axis in (0, 1)
     ]
     return np.asarray(np.hypot(*offsets) > robot.full_reach_m)
@@ -64,8 +71,10 @@ def _opening_m(episode: Episode, poses: Poses) -> Floats:
     opening = np.full(len(poses), np.nan)
     for group in episode.joints:
         if set(FINGER_JOINTS) <= set(group.names):
-            widths = group.position[:, [group.names.index(name) for name in FINGER_JOINTS]].sum(axis=1)
-            found = sampled_at(poses.t_ns, group.t_ns, widths, episode.setup.rules.data.max_gap_s)
+            left, right = (group.position[:, group.names.index(name)] for name in FINGER_JOINTS)
+            with np.errstate(invalid="ignore", over="ignore"):
+                widths = left + right
+            found = latest(poses.t_ns, group.t_ns, widths, episode.setup.rules.data.max_gap_s)
             opening = np.where(np.isnan(opening), found, opening)
     return opening
 
@@ -74,8 +83,7 @@ def track_of(episode: Episode, scene: Scene, index: int) -> Track:
     poses, rules, contacts = episode.bottles[index], episode.setup.rules, episode.contacts
     bottle: SceneObject = scene.bottles[index]
     width, _, height = bottle.size_m
-    # A pose with no orientation is no evidence that the bottle stands.
-    cosine = np.clip(np.nan_to_num(upright_cosine(poses.quat_xyzw)), -1, 1)
+    cosine = np.clip(tilt_cosine(poses.quat_xyzw), -1, 1)
     lowest_m = poses.position_m[:, 2] - (height * np.abs(cosine) + width * np.sqrt(1 - cosine**2)) / 2
     support, top_m = _support(scene, poses, width / 2)
     destination = list(scene.obstacles).index(scene.deliveries[index].destination)
@@ -84,14 +92,12 @@ def track_of(episode: Episode, scene: Scene, index: int) -> Track:
 
     grip = np.full(len(poses), math.nan)
     if contacts and index < contacts.grips_n_s.shape[1]:
-        grip = sampled_at(poses.t_ns, contacts.t_ns, contacts.grips_n_s[:, index], rules.data.max_gap_s)
-    held = clear & ~_falling(poses, rules.grasp.free_fall_m_s2) & ~(grip == 0)
-    if (far := _out_of_reach(episode, poses)) is not None:
-        held &= ~far
-    gripped, evidence = np.abs(grip) > 0, "poses and contacts" if np.isfinite(grip).any() else "poses"
-    if np.isnan(grip).any():
-        opening = _opening_m(episode, poses)
-        gripped |= np.isnan(grip) & (opening > width / 2) & (opening < width + rules.grasp.grip_slack_m)
-        if evidence == "poses" and np.isfinite(opening).any():
-            evidence = "poses and the gripper joint"
-    return Track(poses, support, np.degrees(np.arccos(cosine)), clear, held, gripped, on_destination, evidence)
+        grip = latest(poses.t_ns, contacts.t_ns, contacts.grips_n_s[:, index], rules.data.max_gap_s)
+    far, by_contacts = _out_of_reach(episode, poses), np.isfinite(grip)
+    held = clear & ~_falling(poses, rules.grasp.free_fall_m_s2) & ~(grip == 0) & ~far
+    opening = grip if by_contacts.all() else _opening_m(episode, poses)
+    # Jaws at a bottle's width are no grip on one that is out of reach: they may hold the next.
+    closed_on_it = (opening > width / 2) & (opening < width + rules.grasp.grip_slack_m) & ~far
+    gripped = np.where(by_contacts, grip != 0, closed_on_it)
+    tilt_deg, by_gripper = np.degrees(np.arccos(cosine)), ~by_contacts & np.isfinite(opening)
+    return Track(poses, support, tilt_deg, clear, held, gripped, on_destination, by_contacts, by_gripper)

@@ -1,16 +1,17 @@
 """When an episode ended, with what outcome, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dogbench.episode.episode import Episode
 from dogbench.episode.result import Outcome
-from dogbench.scoring.align import cut, from_start, in_scene
-from dogbench.scoring.bottle import Fate, fate_of
+from dogbench.scoring.align import began_at, cut, from_start, in_scene
+from dogbench.scoring.bottle import BOTTLE_MARKS, Fate, fate_of
 from dogbench.scoring.collisions import Collisions, find_collisions
 from dogbench.scoring.falls import Fall, find_falls
-from dogbench.scoring.series import is_whole, ns, seconds
+from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, standing_in
+from dogbench.task.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,19 @@ class Verdict:
     findings: Findings
 
 
-def _back_at_start(episode: Episode, after_ns: int, end_ns: int) -> tuple[int | None, bool]:
+def _back_at_start(episode: Episode, scene: Scene, after_ns: int, end_ns: int) -> tuple[int | None, bool]:
     """When the robot was back, and whether the evidence settles that."""
     base, rules = episode.base, episode.setup.rules
+    t_ns, max_gap_s = base.t_ns if base else NO_STAMPS, rules.data.max_gap_s
+    marks = [mark for mark in episode.marks("returned") if mark.t_ns >= after_ns]
+    back = [mark.t_ns for mark in standing_in(marks, t_ns, end_ns, max_gap_s)]
     if base:
-        near = np.hypot(*(base.position_m[:, :2] - base.position_m[0, :2]).T) <= rules.delivery.near_start_m
-        back = base.t_ns[near & (base.t_ns >= after_ns)]
-        if len(back) or is_whole(base.t_ns, end_ns, rules.data.max_gap_s):
-            return (int(back[0]) if len(back) else None), True
-    marks = [mark.t_ns for mark in episode.marks("returned") if mark.t_ns >= after_ns]
-    return (marks[0] if marks else None), bool(marks)
+        home = began_at(base, scene.robot_start_pose.position, max_gap_s)
+        near = np.hypot(*(base.position_m[:, :2] - home).T) <= rules.delivery.near_start_m
+        back += t_ns[near & (t_ns >= after_ns)][:1].tolist()
+    # A gap on the way out cannot hide a return.
+    watched = is_whole(t_ns[t_ns >= after_ns] - after_ns, end_ns - after_ns, max_gap_s)
+    return min(back, default=None), bool(back) or watched
 
 
 def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) -> Findings:
@@ -71,7 +75,7 @@ def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) 
             max(fate.confirmed_ns or 0 for fate in fates),
         )
         if scene.success_conditions.robot_near_start:
-            done_ns, seen = _back_at_start(episode, done_ns, end_ns)
+            done_ns, seen = _back_at_start(episode, scene, done_ns, end_ns)
             confirmed_ns = None if done_ns is None else max(confirmed_ns, done_ns)
     falls, falls_seen = find_falls(episode, end_ns)
     collisions = find_collisions(episode, end_ns)
@@ -91,7 +95,7 @@ def _ended_by_data(found: Findings) -> tuple[Outcome, str] | None:
     crash, at = found.collisions.crash, f"at {seconds(found.end_ns):.2f} s"
     if crash:
         # A fallen dog's own weight soon passes the impulse limit; the fall is what went wrong.
-        if found.falls and found.falls[-1].up_again_ns is None and "person" not in crash.evidence:
+        if found.falls and not found.falls[-1].got_up and crash.by_impulse:
             fall = found.falls[-1]
             return "fell", f"fell at {seconds(fall.t_ns):.2f} s ({fall.evidence}), and {at} {crash.evidence}"
         return "crashed", f"{at} {crash.evidence}"
@@ -124,22 +128,40 @@ def _outcome(found: Findings, timed_out: bool) -> tuple[Outcome, str]:
 
     why = f" ({stop.detail})" if stop and stop.detail else ""
     ending = f"the time limit passed {at}" if timed_out else f"stopped {at}{why}"
-    if found.falls and (fall := found.falls[-1]).up_again_ns is None:
+    if found.falls and not (fall := found.falls[-1]).got_up:
         return "fell", f"fell at {seconds(fall.t_ns):.2f} s ({fall.evidence}) and stayed down; {ending}"
     if dropped := [fate.dropped_ns for fate in found.fates if fate.dropped_ns is not None]:
         return "dropped", f"dropped at {seconds(min(dropped)):.2f} s; {ending}; {_shortfall(found)}"
     return "timeout" if timed_out else "stopped", f"{ending}; {_shortfall(found)}"
 
 
+def _up_to_the_end(episode: Episode, end_ns: int) -> Findings:
+    found = _find(episode, end_ns)
+    decided_ns = found.decided_ns
+    if decided_ns is None or decided_ns == end_ns:
+        return found
+    # Again on the data up to the end alone. A delivery's own findings never look past its confirmation.
+    return _find(episode, decided_ns, found.fates if decided_ns == found.confirmed_ns else None)
+
+
+def _marked_too_late(found: Findings, episode: Episode) -> Findings:
+    """A referee who first speaks of a bottle after the time limit saw no delivery before it."""
+    late = {mark.bottle for mark in episode.marks(*BOTTLE_MARKS) if mark.t_ns > found.end_ns}
+    overdue = Fate(seen=True, evidence="referee", shortfall="was first marked after the time limit")
+    fates = tuple(
+        overdue if index in late and index not in found.episode.bottles and not fate.seen else fate
+        for index, fate in enumerate(found.fates)
+    )
+    return found if fates == found.fates else replace(found, fates=fates, delivery_seen=all(f.seen for f in fates))
+
+
 def judge(episode: Episode, until_ns: int | None = None) -> Verdict:
     """``until_ns``, on the messages' clock, leaves out later data while some topics still lag behind."""
     episode, last_ns = from_start(episode, until_ns)
     episode, scene = in_scene(episode), episode.setup.scene
-    has_evidence = episode.bottles or episode.marks("grasped", "delivered", "dropped")
+    has_evidence = episode.bottles or episode.marks(*BOTTLE_MARKS)
     limit_ns = ns(scene.time_limit_s) if scene and has_evidence else None
-    found = _find(episode, last_ns if limit_ns is None else min(last_ns, limit_ns))
-    decided_ns = found.decided_ns
-    if decided_ns is not None and decided_ns < found.end_ns:
-        # Again on the data up to the end alone. A delivery's own findings never look past its confirmation.
-        found = _find(episode, decided_ns, found.fates if decided_ns == found.confirmed_ns else None)
-    return Verdict(*_outcome(found, timed_out=found.end_ns == limit_ns), found)
+    found = _up_to_the_end(episode, last_ns if limit_ns is None else min(last_ns, limit_ns))
+    if timed_out := found.end_ns == limit_ns:
+        found = _marked_too_late(found, episode)
+    return Verdict(*_outcome(found, timed_out), found)

@@ -70,6 +70,7 @@ class MotionRules(Model):
     jump_m: Positive
     jump_m_s2: Positive
     sway_m: Positive
+    noise_m: NonNegative
 
 
 class DataRules(Model):
