@@ -67,7 +67,7 @@ $(ROS)/ready: pyproject.toml requirements/lock.txt requirements/ros.in
 	$(ROS)/bin/python $(INSTALL) -e . $(ROS_NEEDS)
 	@touch $@
 
-$(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* launch/*.py)
+$(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* launch src/dogbench/ src/dogbench/*/ config/*/)
 	$(ACTIVATE) colcon --log-level error --log-base $(ROS)/log build --symlink-install --build-base $(ROS)/build \
 		--install-base $(ROS)/install --paths . $(COLCON)
 	@touch $@

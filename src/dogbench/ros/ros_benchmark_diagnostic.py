@@ -1,4 +1,4 @@
-"""The ``ros_benchmark_diagnostic`` node: starts and records each episode, and checks its bag against the live result."""
+"""The ``ros_benchmark_diagnostic`` node: starts and records episodes, and checks each bag against the live result."""
 
 import json
 from dataclasses import replace

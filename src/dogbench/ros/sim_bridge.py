@@ -17,9 +17,9 @@ from dogbench.ros.node import BenchNode, from_stamp, message_class, run_node, to
 from dogbench.ros.scenery import Scenery
 from dogbench.runner.sensors import Message
 from dogbench.runner.session import FIRST_STAMP_NS, TICK_NS, Session
+from dogbench.runner.worker import open_backend
 from dogbench.runs.plan import Plan
 from dogbench.runs.setups import Setups
-from dogbench.sim.bullet import Bullet
 from dogbench.task.files import choices
 from dogbench.task.task import CONTROL_PERIOD_S
 
@@ -39,7 +39,7 @@ class SimBridge(BenchNode):
         self._realtime = self.parameter(
             "realtime", plan.agent == NO_AGENT, "Follow the wall clock, and wait for nobody."
         )
-        self._setups, self._backend = Setups.of(plan), Bullet(plan.gui)
+        self._setups, self._backend = Setups.of(plan), open_backend(plan.gui)
         self._session: Session | None = None
         self._next_start_ns, self._stepped_s = FIRST_STAMP_NS, 0.0
 

@@ -20,13 +20,24 @@ def check_display(plan: Plan) -> None:
         raise InputError("gui: there is no screen to show it on (DISPLAY is not set)")
 
 
+def open_backend(gui: bool) -> Backend:
+    """PyBullet announces its build time from C when it is imported, which would bury a one-line error."""
+    saved = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        from dogbench.sim.bullet import Bullet
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+    return Bullet(gui)
+
+
 @cache
 def _equipment(plan: Plan) -> tuple[Backend, Supervised]:
-    from dogbench.sim.bullet import Bullet  # only here, since importing PyBullet prints
-
     agent = supervised(plan.agent, plan.agent_timeout_s)
     multiprocessing.util.Finalize(None, agent.close, exitpriority=0)
-    return Bullet(plan.gui), agent
+    return open_backend(plan.gui), agent
 
 
 def prepare(plan: Plan) -> None:
