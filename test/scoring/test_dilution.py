@@ -55,6 +55,7 @@ def test_waiting_never_raises_a_score(wobble_m, detour_m, at_s, for_s):
 )
 @example(0.009, 4.0, 6.0, 0.15, 2.0, 20, 0.0, True)
 @example(0.009, 4.0, 3.0, 0.15, 1.5, 1, 1.0, False)
+@example(0.009, 4.0, 0.0, 0.3, 3.0, 10, 5.0, False)
 def test_swaying_never_raises_a_score(wobble_m, detour_m, at_s, amplitude_m, period_s, cycles, heading, circles):
     def sway(t):
         phase = 2 * np.pi * t / period_s
