@@ -18,6 +18,7 @@ from dogbench.task.tour import shortest_tour, stances
 GRIP_SHARE = 0.6  # of the bottle's height: above its centre of mass, so that it hangs upright
 LIFT_M = 0.07
 _MARGIN_M = 0.05
+_OVER_EDGE_M = 0.09  # half the arm's thickness, and room for the trunk to lean
 _BACKING_M = np.arange(0.0, 0.6, 0.05)
 _CLOSER_M = np.arange(0.0, 0.5, 0.04)
 
@@ -158,4 +159,4 @@ class Planner:
         outs = (out_m, out_m + arm.upper_arm_m * math.cos(shoulder), reach_m - arm.hand_m)
         ups = (up_m, up_m - arm.upper_arm_m * math.sin(shoulder), grip_m)
         edge_m = shapely.distance(outline(table), shapely.points(positions))
-        return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + _MARGIN_M)
+        return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + _OVER_EDGE_M)

@@ -72,7 +72,7 @@ class Reference:
                 return False
             fetch, place = visits
             x, y, z = self._seen.bottle_positions_m[index].tolist()
-            self._rest = self._tucked(z + grip_m)
+            self._rest = self._tucked(z + grip_m + LIFT_M / 2)
             yield from self._visit(fetch)
             yield from self._reach((x, y, z + grip_m))
             yield from self._grip(0.0)
