@@ -18,7 +18,8 @@ from dogbench.task.tour import shortest_tour, stances
 GRIP_SHARE = 0.6  # of the bottle's height: above its centre of mass, so that it hangs upright
 LIFT_M = 0.07
 _MARGIN_M = 0.05
-_OVER_EDGE_M = 0.09  # half the arm's thickness, and room for the trunk to lean
+# Room round the body, and from a table's edge to the arm's axis: what is comfortable first, then what will just do.
+_ROOM_M = ((_MARGIN_M, 0.09), (0.0, 0.09), (0.0, 0.04))
 _BACKING_M = np.arange(0.0, 0.6, 0.05)
 _CLOSER_M = np.arange(0.0, 0.5, 0.04)
 
@@ -135,7 +136,7 @@ class Planner:
         grip_m, jaws_m = table.top_m + GRIP_SHARE * height_m, self._robot.gripper.max_opening_m
         farthest_m = min(self._robot.reach_at(grip_m), self._robot.reach_at(grip_m + LIFT_M))
         taller = union(solid for solid in self._obstacles if solid.top_m > table.top_m + 0.01)
-        for margin, closer in product((_MARGIN_M, 0.0), _CLOSER_M):
+        for (margin, over_edge), closer in product(_ROOM_M, _CLOSER_M):
             reach = farthest_m - margin / 2 - closer
             found = stances(self._scene, self._robot, self._tight, region, table.top_m, reach, margin_m=margin)
             away = (found.positions - found.targets) / reach
@@ -145,12 +146,12 @@ class Planner:
             clear = ~shapely.dwithin(others, arms, 1.15 * jaws_m)
             clear &= ~shapely.dwithin(taller, arms, (0.9 if margin else 0.5) * jaws_m)
             for lift_m in (0.0, LIFT_M):
-                clear &= self._clears_edge(found.positions, reach, table, grip_m + lift_m)
+                clear &= self._clears_edge(found.positions, reach, table, grip_m + lift_m, over_edge)
             if len(usable := np.flatnonzero(free.any(axis=1) & clear)):
                 break
         return _Options(behind[usable, free[usable].argmax(axis=1)], found.positions[usable], found.targets[usable])
 
-    def _clears_edge(self, positions: Points, reach_m: float, table: SceneObject, grip_m: float) -> Any:
+    def _clears_edge(self, positions: Points, reach_m: float, table: SceneObject, grip_m: float, over_m: float) -> Any:
         """Whether the arm passes over the table's edge; at a high table it does so only with the elbow well bent."""
         arm = self._robot.arm
         out_m, _, up_m = arm.shoulder_position_m
@@ -159,4 +160,4 @@ class Planner:
         outs = (out_m, out_m + arm.upper_arm_m * math.cos(shoulder), reach_m - arm.hand_m)
         ups = (up_m, up_m - arm.upper_arm_m * math.sin(shoulder), grip_m)
         edge_m = shapely.distance(outline(table), shapely.points(positions))
-        return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + _OVER_EDGE_M)
+        return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + over_m)
