@@ -36,9 +36,26 @@ def bare_s(backend, setup, simulated_s):
     return perf_counter() - began
 
 
+class Stopwatch:
+    """Adds up the time inside ``stepSimulation``. It slows the episode, so it is on only in a run of its own."""
+
+    def __enter__(self):
+        self.total_s, self._step = 0.0, pb.stepSimulation
+        pb.stepSimulation = self._timed
+        return self
+
+    def _timed(self, client):
+        began = perf_counter()
+        self._step(client)
+        self.total_s += perf_counter() - began
+
+    def __exit__(self, *_):
+        pb.stepSimulation = self._step
+
+
 def factors(agent_name, folder):
-    """Real-time factors of whole episodes and of the bare step, measured in turns."""
-    setups, simulated_s, whole_s, physics_s = Setups.of(Plan()), 0.0, 0.0, 0.0
+    """Real-time factors of whole episodes, of their own physics steps, and of a standing dog's, measured in turns."""
+    setups, simulated_s, whole_s, own_s, physics_s = Setups.of(Plan()), 0.0, 0.0, 0.0, 0.0
     with closing(Bullet()) as backend, closing(supervised(agent_name, 10)) as agent:
         run_episode(backend, agent, setups.for_seed(0), folder / "warm")
         for seed in range(FIRST_SEED, FIRST_SEED + EPISODES):
@@ -47,10 +64,13 @@ def factors(agent_name, folder):
             result = run_episode(backend, agent, setup, folder / str(seed))
             whole_s += perf_counter() - began
             assert result.outcome == "delivered", result.reason
+            with Stopwatch() as watch:
+                run_episode(backend, agent, setup, folder / f"{seed} again")
+            own_s += watch.total_s
             stamps = read_episode(folder / str(seed)).base.t_ns
             length_s = (stamps[-1] - stamps[0]) / 1e9
             simulated_s, physics_s = simulated_s + length_s, physics_s + bare_s(backend, setup, length_s)
-    return simulated_s / whole_s, simulated_s / physics_s
+    return simulated_s / whole_s, simulated_s / own_s, simulated_s / physics_s
 
 
 def resident_mb(pid):
@@ -78,9 +98,9 @@ def main():
     print(f"motion-imitation's MPC example: {peer:.1f} times real time")
     for label, name in (("shipped agent", "reference"), ("user's agent", "dogbench.agents.reference:Reference")):
         with tempfile.TemporaryDirectory() as folder:
-            whole, bare = factors(name, Path(folder))
-        ratios = f"{whole / bare:.2f} of the bare step ({bare:.1f}), {whole / peer:.1f} times the peer"
-        print(f"whole episode, {label}: {whole:.1f} times real time, {ratios}")
+            whole, own, bare = factors(name, Path(folder))
+        print(f"whole episode, {label}: {whole:.1f} times real time, {whole / peer:.1f} times the peer")
+        print(f"  {whole / own:.2f} of its own bare physics steps, {whole / bare:.2f} of those of the dog standing")
     with tempfile.TemporaryDirectory() as folder:
         memory(Path(folder))
 

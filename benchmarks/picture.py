@@ -83,7 +83,7 @@ def tiles(to_pixel: Floats, size: tuple[int, int]) -> Floats:
 
 def main() -> None:
     size = (SIZE[0] * SUPERSAMPLING, SIZE[1] * SUPERSAMPLING)
-    with closing(Bullet()) as backend:
+    with closing(Bullet(camera=True)) as backend:
         play(backend)
         dress()
         colours, is_floor, to_pixel = render(EYE, FIELD_DEG, size)

@@ -1,14 +1,15 @@
 """Writing a rosbag2 folder with one MCAP file, without ROS."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import yaml
-from mcap.writer import Writer
+from mcap.records import Channel, Schema
 
-from dogbench import __version__
 from dogbench.bags.definitions import text_of, type_of, typestore
+from dogbench.bags.mcap_stream import McapStream
 
 # A killed recorder loses the open chunk, so none stays open for as long as a second.
 _FLUSH_NS = 800_000_000
@@ -32,37 +33,33 @@ class McapWriter:
         folder.mkdir()
         self._path, self._topics = folder / f"{folder.name}_0.mcap", topics
         self._file = self._path.open("xb")
-        self._writer = Writer(self._file)
-        self._writer.start("ros2", f"dogbench {__version__}")
-        types = dict.fromkeys(map(type_of, topics))
-        schemas = {name: self._writer.register_schema(name, "ros2msg", text_of(name).encode()) for name in types}
-        self._channels = {
-            role: self._writer.register_channel(name, "cdr", schemas[type_of(role)], {"offered_qos_profiles": ""})
-            for role, name in topics.items()
-        }
-        self._counts = dict.fromkeys(topics, 0)
-        self._first_ns, self._last_ns, self._flush_at_ns = 2**63, 0, 0
+        types = {name: number for number, name in enumerate(dict.fromkeys(map(type_of, topics)), start=1)}
+        self._channels = {role: number for number, role in enumerate(topics, start=1)}
+        schemas = [
+            Schema(id=n, name=name, encoding="ros2msg", data=text_of(name).encode()) for name, n in types.items()
+        ]
+        fixed: dict[str, Any] = {"message_encoding": "cdr", "metadata": {"offered_qos_profiles": ""}}
+        channels = [
+            Channel(id=number, topic=topics[role], schema_id=types[type_of(role)], **fixed)
+            for role, number in self._channels.items()
+        ]
+        self._stream, self._flush_at_ns = McapStream(self._file, schemas, channels), 0
 
     def write(self, role: str, t_ns: int, data: bytes) -> None:
-        self._writer.add_message(self._channels[role], t_ns, data, t_ns)
-        self._counts[role] += 1
-        if t_ns < self._first_ns:
-            self._first_ns = t_ns
-        if t_ns > self._last_ns:
-            self._last_ns = t_ns
+        self._stream.add(self._channels[role], t_ns, data)
         if t_ns >= self._flush_at_ns:
             self._flush_at_ns = t_ns + _FLUSH_NS
             self.flush()
 
     def flush(self) -> None:
-        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._stream.flush()
 
     def close(self) -> None:
         with self._file:
-            self._writer.finish()  # type: ignore[no-untyped-call]
-        first_ns = min(self._first_ns, self._last_ns)
-        extent = {"starting_time": {"nanoseconds_since_epoch": first_ns}, "message_count": sum(self._counts.values())}
-        extent |= {"duration": {"nanoseconds": self._last_ns - first_ns}}
+            self._stream.finish()
+        (first_ns, last_ns), counts = self._stream.span_ns, self._stream.counts
+        extent = {"starting_time": {"nanoseconds_since_epoch": first_ns}, "message_count": sum(counts.values())}
+        extent |= {"duration": {"nanoseconds": last_ns - first_ns}}
         topics = [
             {
                 "topic_metadata": {
@@ -72,7 +69,7 @@ class McapWriter:
                     "offered_qos_profiles": "",
                     "type_description_hash": typestore().hash_rihs01(type_of(role)),
                 },
-                "message_count": self._counts[role],
+                "message_count": counts[self._channels[role]],
             }
             for role, name in self._topics.items()
         ]
@@ -84,14 +81,13 @@ class McapWriter:
             "compression_format": "",
             "compression_mode": "",
             "relative_file_paths": [self._path.name],
-            "files": [{"path": self._path.name, **extent}],
+            "files": [{"path": self._path.name, **deepcopy(extent)}],
             "custom_data": None,
             "ros_distro": "",
         }
-        text = yaml.dump({"rosbag2_bagfile_information": information}, Dumper=_Dumper, sort_keys=False)
+        text = yaml.dump(
+            {"rosbag2_bagfile_information": information},
+            Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper),
+            sort_keys=False,
+        )
         self._path.with_name("metadata.yaml").write_text(text, encoding="utf-8")
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True

@@ -34,9 +34,11 @@ class Bullet:
     _trunk_n: float
     _person_n: float
     _peak_n: float
+    _motors: Motors | None = None
 
-    def __init__(self, gui: bool = False) -> None:
-        self._gui = gui
+    def __init__(self, gui: bool = False, camera: bool = False) -> None:
+        """The robot's looks take longer to load than the rest of the world, so only a window or a camera gets them."""
+        self._gui, self._visible = gui, gui or camera
         self.client = pb.connect(pb.GUI if gui else pb.DIRECT)
         if self.client < 0:
             raise InputError("--gui: PyBullet could not open a window")
@@ -72,6 +74,7 @@ class Bullet:
             path.write_text(urdf(task.robot), encoding="utf-8")
             position = (*start.position[:2], task.robot.standing_height_m)
             flags = pb.URDF_USE_INERTIA_FROM_FILE | pb.URDF_MAINTAIN_LINK_ORDER
+            flags |= 0 if self._visible else pb.URDF_IGNORE_VISUAL_SHAPES
             robot: int = pb.loadURDF(
                 str(path), position, quat_of_yaw(start.yaw_rad), flags=flags, physicsClientId=client
             )
@@ -131,10 +134,12 @@ class Bullet:
     def step(self, motors: Motors) -> None:
         client, robot = self.client, self._robot
         positions, velocities, torques = motors
-        pb.setJointMotorControlArray(
-            robot, _ALL, pb.POSITION_CONTROL, positions, velocities, self._efforts, _GAINS, physicsClientId=client
-        )
-        if torques:
+        changed, self._motors = motors is not self._motors, motors
+        if changed:
+            pb.setJointMotorControlArray(
+                robot, _ALL, pb.POSITION_CONTROL, positions, velocities, self._efforts, _GAINS, physicsClientId=client
+            )
+        if changed and torques:
             # A motor that strives for top speed with just this torque; TORQUE_CONTROL knows no speed limit.
             pb.setJointMotorControlArray(
                 robot,

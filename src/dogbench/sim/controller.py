@@ -33,6 +33,9 @@ class Controller:
         self._take(action, state)
         rates, setpoints, gait = self._rates(), self.setpoints, self._gait
         trotting = self._walking and not gait.standing
+        if not (trotting or rates):
+            yield from [Motors(setpoints.copy(), [0.0] * len(setpoints), self._torques)] * STEPS_A_TICK
+            return
         for _ in range(STEPS_A_TICK):
             # A servo pulls towards the setpoint of now, and is fed the speed that leads to the next.
             now = setpoints.copy()

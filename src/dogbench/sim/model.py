@@ -84,9 +84,10 @@ def _finger(robot: Robot, name: str, side: int) -> Link:
     opening = robot.gripper.max_opening_m
     stud = opening / 10
     pad = Shape("box", (0.36 * opening, stud / 2, 0.4 * opening), (0, side * stud, 0), "metal")
-    # Four studs a finger seat the bottle as V-shaped jaws would; between flat pads it pivots on a long carry.
+    # Three studs a finger seat the bottle as V-shaped jaws would; between flat pads it pivots on a long carry.
     studs = [
-        _ball(stud, (x * 0.12 * opening, side * stud / 2, z * 0.14 * opening), "dark") for x in (-1, 1) for z in (-1, 1)
+        _ball(stud, (x * 0.12 * opening, side * stud / 2, z * 0.14 * opening), "dark")
+        for x, z in ((side, 1), (side, -1), (-side, 0))
     ]
     rail = Shape("box", (0.4 * opening, stud / 2, 2 * stud), (-0.38 * opening, side * stud, 0), "metal", solid=False)
     origin, mass = (robot.arm.hand_m, 0.0, 0.0), robot.gripper.finger_mass_kg

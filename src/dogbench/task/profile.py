@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from dogbench.task import files
-from dogbench.task.files import Model, Point
+from dogbench.task.files import Angle, Model, Point
 
 Role = Literal["base", "joints", "imu", "contacts", "bottle", "events", "commands"]
 
@@ -15,7 +15,7 @@ class FrameInScene(Model):
     """Where a frame's origin lies in the scene, and how its x axis is turned."""
 
     position: Point = (0.0, 0.0, 0.0)
-    yaw: float = 0.0
+    yaw: Angle = 0.0
 
 
 class Profile(Model):
