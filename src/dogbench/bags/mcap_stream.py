@@ -22,7 +22,7 @@ _FOOTER_TAIL = 4
 
 
 def _serialised(parts: Iterable[Any]) -> bytes:
-    builder = RecordBuilder()  # type: ignore[no-untyped-call]
+    builder = RecordBuilder()
     for part in parts:
         part.write(builder)
     return bytes(builder.end())  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pybullet as pb
 
-from dogbench.errors import InputError
+from dogbench.errors import HarnessError, InputError
 from dogbench.sim.backend import STEP_S, Motors, State, Touches
 from dogbench.sim.model import COLOURS, urdf
 from dogbench.task.frames import GRAVITY_M_S2, into_frame, quat_of_yaw
@@ -63,7 +63,8 @@ class Bullet:
         self._speeds = [limits.speed for limits in task.robot.joint_limits]
         self._forget_touches()
         if self._gui:
-            pb.configureDebugVisualizer(pb.COV_ENABLE_GUI, 0, physicsClientId=client)
+            for feature in (pb.COV_ENABLE_GUI, pb.COV_ENABLE_MOUSE_PICKING):  # a stray click must not drag the bottle
+                pb.configureDebugVisualizer(feature, 0, physicsClientId=client)
             x, y = (sum(solid.position[axis] for solid in fixed.values()) / len(fixed) for axis in (0, 1))
             pb.resetDebugVisualizerCamera(3.8, 10, -30, (x, y - 0.5, 0.4), client)
 
@@ -105,6 +106,7 @@ class Bullet:
             halfExtents=(20, 20, 0.01),
             visualFramePosition=(x, y, -0.01),
             rgbaColor=COLOURS["floor"],
+            specularColor=(0, 0, 0),
             physicsClientId=client,
         )
         floor: int = pb.createMultiBody(0, plane, look, useMaximalCoordinates=True, physicsClientId=client)
@@ -132,6 +134,14 @@ class Bullet:
         return body
 
     def step(self, motors: Motors) -> None:
+        try:
+            self._step(motors)
+        except pb.error:
+            if pb.isConnected(self.client):
+                raise
+            raise HarnessError("the simulator's window was closed") from None
+
+    def _step(self, motors: Motors) -> None:
         client, robot = self.client, self._robot
         positions, velocities, torques = motors
         changed, self._motors = motors is not self._motors, motors

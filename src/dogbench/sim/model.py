@@ -148,7 +148,7 @@ def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...
     x, y, z = (mass_kg * side**2 / 12 for side in shapes[0].size_m)
     moments = {"ixx": y + z + rotor, "iyy": x + z + rotor, "izz": x + y + rotor, "ixy": 0, "ixz": 0, "iyz": 0}
     SubElement(inertial, "inertia", {key: f"{value:.9g}" for key, value in moments.items()})
-    for shape in shapes:
+    for shape in reversed(shapes):  # PyBullet's window paints a whole link in its last colour
         for tag in ["visual"] + ["collision"] * shape.solid:
             part = SubElement(link, tag)
             turn = _text((math.pi / 2 * (shape.kind == "drum"), 0, 0))
