@@ -20,6 +20,10 @@ class InputError(DogbenchError):
     exit_status = 2
 
 
+class UnreadableError(InputError):
+    """A bag from which nothing can be had."""
+
+
 class HarnessError(DogbenchError):
     """The benchmark or its surroundings failed; the robot is not to blame."""
 

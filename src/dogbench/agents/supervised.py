@@ -14,11 +14,11 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from dogbench.agents.lifeline import become_child
 from dogbench.agents.protocol import SHIPPED, Agent, agent_class
 from dogbench.episode.action import Action, checked
 from dogbench.episode.observation import Observation
 from dogbench.errors import AgentError, DogbenchError, InputError
+from dogbench.processes import become_child
 from dogbench.task.task import Task
 
 # Importing, building and resetting may load a model, so they get this many times the limit of one action.

@@ -1,52 +1,97 @@
 """A bag, as a folder or a bare file, whatever its storage."""
 
-import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import numpy as np
+
+from dogbench.bags import compression, mcap_records, sqlite_file
 from dogbench.bags.batch import Batch, Topic
+from dogbench.bags.folder import METADATA, Contents, contents
 from dogbench.bags.mcap_file import McapFile
-from dogbench.bags.mcap_records import MAGIC
-from dogbench.errors import InputError
+from dogbench.bags.storage import Storage
+from dogbench.episode.episode import Stamps
+from dogbench.errors import InputError, UnreadableError
+
+_ROS1_MAGIC = b"#ROSBAG V"
+_PLACES_A_FILE = 2**48
+_MOST_PROBLEMS = 10
 
 
 class Bag:
-    def __init__(self, parts: list[McapFile]) -> None:
-        self._parts = parts
+    def __init__(self, parts: list[Storage], problems: list[str]) -> None:
+        self._parts, self._problems = parts, problems
 
     @property
     def topics(self) -> list[Topic]:
-        return list(dict.fromkeys(topic for part in self._parts for topic in part.topics))
+        """One for each name and type."""
+        return list({(topic.name, topic.type): topic for part in self._parts for topic in part.topics}.values())
 
     @property
     def problems(self) -> list[str]:
-        return [problem for part in self._parts for problem in part.problems]
+        found = list(dict.fromkeys([*self._problems, *(problem for part in self._parts for problem in part.problems)]))
+        more = len(found) - _MOST_PROBLEMS
+        return found[:_MOST_PROBLEMS] + [f"and {more} more damaged places"] * (more > 0)
+
+    def has_messages(self, name: str) -> bool:
+        return any(part.has_messages(name) for part in self._parts)
+
+    def log_times(self) -> dict[tuple[str, str], Stamps]:
+        """By topic name and type, sorted."""
+        pieces = defaultdict(list, {(topic.name, topic.type): [np.empty(0, np.int64)] for topic in self.topics})
+        for part in self._parts:
+            for topic, times in part.log_times():
+                pieces[topic.name, topic.type].append(times)
+        return {key: np.sort(np.concatenate(times)) for key, times in pieces.items()}
 
     def batches(self, names: Collection[str]) -> Iterator[Batch]:
-        for part in self._parts:
-            yield from part.batches(names)
+        for number, part in enumerate(self._parts if names else ()):
+            for batch in part.batches(names):
+                yield from compression.unpack_messages(replace(batch, places=batch.places + number * _PLACES_A_FILE))
 
 
-def storage_files(folder: Path) -> list[Path]:
-    def in_order(path: Path) -> list[str]:
-        return [part.zfill(20) for part in re.split(r"(\d+)", path.name)]
+def _open_file(path: Path, stack: ExitStack, problems: list[str], packed: Path | None = None) -> Storage:
+    name = (packed or path).name
+    with path.open("rb") as file:
+        head = file.read(16)
+    if head.startswith(mcap_records.MAGIC):
+        return McapFile(path, name)
+    if head.startswith(sqlite_file.MAGIC):
+        return sqlite_file.SqliteFile(path, name, stack)
+    if head.startswith(_ROS1_MAGIC):
+        from dogbench.bags.ros1_file import Ros1File
 
-    return sorted(folder.glob("*.mcap"), key=in_order)
+        return Ros1File(path, name, stack)
+    if head.startswith(compression.MAGIC) and not packed:
+        unpacked = Path(stack.enter_context(TemporaryDirectory())) / "unpacked"
+        problems += filter(None, [compression.unpack_file(path, unpacked)])
+        return _open_file(unpacked, stack, problems, path)
+    raise UnreadableError(f"{name} {'is not an MCAP, sqlite3 or ROS 1 bag' if head else 'is empty'}")
 
 
 @contextmanager
 def open_bag(path: Path) -> Iterator[Bag]:
-    with ExitStack() as stack:
-        parts = []
-        for member in storage_files(path) if path.is_dir() else [path]:
-            try:
-                file = stack.enter_context(member.open("rb"))
-            except OSError as error:
-                raise InputError(f"{member}: {error.strerror}") from None
-            if file.read(len(MAGIC)) != MAGIC:
-                raise InputError(f"{member}: not an MCAP file")
-            parts.append(McapFile(file, member))
-        if not parts:
-            raise InputError(f"{path}: no bag or run here")
-        yield Bag(parts)
+    """Any ``InputError`` raised while it is open is given the bag's name."""
+    try:
+        if not (path.is_dir() or path.is_file()):
+            raise InputError("no such bag")
+        folder = path.parent if path.name == METADATA else path
+        found = contents(folder) if folder.is_dir() else Contents([path], [])
+        with ExitStack() as stack:
+            parts, problems = [], list(found.problems)
+            for file in found.files:
+                try:
+                    parts.append(_open_file(file, stack, problems))
+                except UnreadableError as error:  # such as the last file of a split bag that lost power
+                    problems.append(str(error))
+            if not parts:
+                raise UnreadableError(problems[-1])
+            yield Bag(parts, problems)
+    except PermissionError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from dogbench.bags.layout import Rows
 from dogbench.episode.episode import Stamps
 
+Integers = NDArray[np.int64]
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -28,30 +30,34 @@ class Topic:
 
 @dataclass(frozen=True)
 class Batch:
-    """Messages (n, size) of one topic and one size, with the times at which they were recorded."""
+    """Messages (n, size) of one topic and one size. Within a topic, ``places`` rise in the order of recording."""
 
     topic: Topic
     log_ns: Stamps
+    places: Integers
     rows: Rows
 
 
 def gathered(
-    topic: Topic, log_ns: Stamps, buffer: Rows, offsets: NDArray[np.int64], sizes: NDArray[np.int64]
+    topic: Topic, log_ns: Stamps, places: Integers, buffer: Rows, offsets: Integers, sizes: Integers
 ) -> Iterator[Batch]:
     """Copies of the messages that lie in a buffer."""
-    if not len(sizes):
-        return
     order = None if (sizes == sizes[0]).all() else np.argsort(sizes, kind="stable")
     for part in [slice(None)] if order is None else np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         size = int(sizes[part][0])
         windows: Rows = np.ndarray((len(buffer) - size + 1, size), np.uint8, buffer, strides=(1, 1))
-        yield Batch(topic, log_ns[part], windows[offsets[part]])
+        yield Batch(topic, log_ns[part], places[part], windows[offsets[part]])
 
 
-def batched(topic: Topic, log_ns: Sequence[int], messages: Sequence[bytes]) -> Iterator[Batch]:
+def batched(
+    topic: Topic, log_ns: Sequence[int] | Stamps, messages: Sequence[bytes], first_place: int
+) -> Iterator[Batch]:
+    if not messages:
+        return
     sizes = np.fromiter(map(len, messages), np.int64, len(messages))
     buffer, times = np.frombuffer(b"".join(messages), np.uint8), np.array(log_ns, dtype=np.int64)
-    if len(sizes) and (sizes == sizes[0]).all():
-        yield Batch(topic, times, buffer.reshape(len(sizes), int(sizes[0])))
+    places = np.arange(first_place, first_place + len(sizes), dtype=np.int64)
+    if (sizes == sizes[0]).all():
+        yield Batch(topic, times, places, buffer.reshape(len(sizes), int(sizes[0])))
     else:
-        yield from gathered(topic, times, buffer, np.cumsum(sizes) - sizes, sizes)
+        yield from gathered(topic, times, places, buffer, np.cumsum(sizes) - sizes, sizes)

@@ -1,34 +1,58 @@
 """From messages of one layout to the columns of an Episode."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dogbench.bags.definitions import EVENT_TYPE
+from dogbench.bags.events import decode_events
 from dogbench.bags.layout import Layout, MalformedError, Rows
 from dogbench.episode.episode import Contacts, Floats, Imu, Joints, Poses, Series, Stamps
 
-Decoder = Callable[[Layout, Rows], Series]
+# Series of as many rows as there are messages, each under a key that the pieces of one series share.
+Decoded = Iterator[tuple[object, Series]]
+Decoder = Callable[[Layout, Rows], Decoded]
+
+ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
+TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 
 
-def stamps(layout: Layout, rows: Rows, header: str = "header") -> Stamps:
-    sec, nanosec = layout.take(rows, f"{header}.stamp", np.int64).T
+@dataclass(frozen=True)
+class Events(Series):
+    """``Event`` objects as a column. ``t_ns`` is the one to go by, since a clock may have been mended."""
+
+    events: NDArray[np.object_]
+
+
+def _stamps(layout: Layout, rows: Rows, header: str = "header") -> Stamps:
+    sec, nanosec = _fixed(layout, rows, f"{header}.stamp", 2, np.int64).T
     return np.asarray(sec * 10**9 + nanosec)
 
 
-def _fixed(layout: Layout, rows: Rows, path: str, count: int) -> Floats:
-    values = layout.take(rows, path)
+def _fixed(layout: Layout, rows: Rows, path: str, count: int, dtype: type = np.float64) -> Floats:
+    values = layout.take(rows, path, dtype)
     if values.shape[1] != count:
         raise MalformedError(f"{path} does not hold {count} numbers")
     return values
 
 
-def poses(layout: Layout, rows: Rows, path: str, header: str = "header") -> Poses:
-    pose = _fixed(layout, rows, path, 7)
-    return Poses(stamps(layout, rows, header), pose[:, :3], pose[:, 3:], layout.texts[f"{header}.frame_id"].lstrip("/"))
+def _poses(path: str, layout: Layout, rows: Rows, header: str = "header") -> Decoded:
+    pose, frame = _fixed(layout, rows, path, 7), layout.texts[f"{header}.frame_id"].lstrip("/")
+    yield frame, Poses(_stamps(layout, rows, header), pose[:, :3], pose[:, 3:], frame)
 
 
-def _joints(layout: Layout, rows: Rows) -> Joints:
-    """Columns are in the order of the names, sorted, so that a publisher's order cannot change a sum."""
+def _transforms(layout: Layout, rows: Rows) -> Decoded:
+    """Keyed by parent and child."""
+    for entry in (f"transforms[{index}]" for index in range(layout.lengths["transforms"])):
+        for parent, poses in _poses(f"{entry}.transform", layout, rows, f"{entry}.header"):
+            yield (parent, layout.texts[f"{entry}.child_frame_id"].lstrip("/")), poses
+
+
+def _joints(layout: Layout, rows: Rows) -> Decoded:
+    """Columns are sorted by name, so that a publisher's order cannot change a sum."""
     names = layout.strings("name")
     index = dict(sorted((name, column) for column, name in enumerate(names)))
     order, columns = list(index.values()), []
@@ -36,27 +60,32 @@ def _joints(layout: Layout, rows: Rows) -> Joints:
         values = layout.take(rows, field)
         if values.shape[1] < len(names):
             values = np.hstack([values, np.full((len(rows), len(names) - values.shape[1]), np.nan)])
-        columns.append(values.take(order, axis=1))
-    return Joints(stamps(layout, rows), columns[0], columns[1], columns[2], tuple(index))
+        columns.append(values if order == list(range(values.shape[1])) else values.take(order, axis=1))
+    yield tuple(index), Joints(_stamps(layout, rows), columns[0], columns[1], columns[2], tuple(index))
 
 
-def _imu(layout: Layout, rows: Rows) -> Imu:
+def _imu(layout: Layout, rows: Rows) -> Decoded:
     quat = _fixed(layout, rows, "orientation", 4)
-    quat[layout.take(rows, "orientation_covariance")[:, 0] == -1] = np.nan  # sensor_msgs' way to say "no estimate"
-    return Imu(stamps(layout, rows), quat)
+    quat[_fixed(layout, rows, "orientation_covariance", 9)[:, 0] == -1] = np.nan  # sensor_msgs for "no estimate"
+    yield None, Imu(_stamps(layout, rows), quat)
 
 
-def _contacts(layout: Layout, rows: Rows) -> Contacts:
-    feet, grips = (layout.take(rows, f"{part}_impulse_n_s") for part in ("foot", "grip"))
+def _contacts(layout: Layout, rows: Rows) -> Decoded:
+    feet, grips = _fixed(layout, rows, "foot_impulse_n_s", 4), _fixed(layout, rows, "grip_impulse_n_s", 8)
     body = ("collision_impulse_n_s", "trunk_on_ground_impulse_n_s", "person_impulse_n_s", "peak_collision_force_n")
-    return Contacts(stamps(layout, rows), feet, grips, *(layout.take(rows, field)[:, 0] for field in body))
+    yield None, Contacts(_stamps(layout, rows), feet, grips, *(_fixed(layout, rows, field, 1)[:, 0] for field in body))
+
+
+def _events(layout: Layout, rows: Rows) -> Decoded:
+    yield None, Events(_stamps(layout, rows), np.array(list(decode_events(layout, rows)), dtype=object))
 
 
 _POSES: dict[str, Decoder] = {
-    "nav_msgs/msg/Odometry": lambda layout, rows: poses(layout, rows, "pose.pose"),
-    "geometry_msgs/msg/PoseStamped": lambda layout, rows: poses(layout, rows, "pose"),
-    "geometry_msgs/msg/PoseWithCovarianceStamped": lambda layout, rows: poses(layout, rows, "pose.pose"),
-    "geometry_msgs/msg/TransformStamped": lambda layout, rows: poses(layout, rows, "transform"),
+    ODOMETRY_TYPE: partial(_poses, "pose.pose"),
+    "geometry_msgs/msg/PoseStamped": partial(_poses, "pose"),
+    "geometry_msgs/msg/PoseWithCovarianceStamped": partial(_poses, "pose.pose"),
+    "geometry_msgs/msg/TransformStamped": partial(_poses, "transform"),
+    **dict.fromkeys(TF_TYPES, _transforms),
 }
 # For each kind of role, the message types that can fill it.
 DECODERS: dict[str, dict[str, Decoder]] = {
@@ -65,4 +94,5 @@ DECODERS: dict[str, dict[str, Decoder]] = {
     "joints": {"sensor_msgs/msg/JointState": _joints},
     "imu": {"sensor_msgs/msg/Imu": _imu},
     "contacts": {"water_delivery/msg/Contacts": _contacts},
+    "events": {EVENT_TYPE: _events},
 }

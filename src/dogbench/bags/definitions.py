@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from dogbench.task import shipped
@@ -49,10 +49,16 @@ def text_of(type_name: str) -> str:
 
 @lru_cache(maxsize=64)
 def definitions(type_name: str, text: str) -> Definitions:
-    """The fields of that type and of those inside it, from the bag's own text if it has one."""
-    if not text.strip():
+    """The fields of that type and those inside it: from the bag's own text, or else as ROS and dogbench have them."""
+    try:
+        if text.startswith(_IDL_BORDER):
+            parts = (part.partition("\n")[2] for part in text.split(_IDL_BORDER)[1:])
+            found = {name: fields for part in parts for name, fields in get_types_from_idl(part).items()}
+        else:
+            found = get_types_from_msg(text, type_name) if text.strip() else {}
+    except (TypesysError, RecursionError):
+        found = {}
+    if type_name not in found:
         return dict(typestore().fielddefs)
-    if not text.startswith(_IDL_BORDER):
-        return dict(get_types_from_msg(text, type_name))
-    parts = (part.partition("\n")[2] for part in text.split(_IDL_BORDER)[1:])
-    return {name: fields for part in parts for name, fields in get_types_from_idl(part).items()}
+    # ROS 1 has time built in, so its texts leave it out.
+    return dict(get_types_from_msg("int32 sec\nuint32 nanosec", "builtin_interfaces/msg/Time")) | dict(found)

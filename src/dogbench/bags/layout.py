@@ -44,15 +44,19 @@ class Layout:
         self._definitions, self._data, self._ros1 = definitions, data, ros1
         self._skeleton = np.zeros(len(data), dtype=bool)
         self._runs: dict[str, list[tuple[int, np.dtype[Any], int]]] = {}
+        self._strings: dict[str, list[str]] = {}
         if not ros1 and data[:2] not in (b"\x00\x00", b"\x00\x01"):
             raise MalformedError("not plain CDR")
         self._order = "<" if ros1 or data[1] else ">"
+        self._steps_left = _MAX_DEPTH * (len(data) + 1)
         self._at = 0 if ros1 else _CDR_HEADER
         self._skeleton[: min(self._at, 2)] = True
         self._walk((Nodetype.NAME, type_name), "", 0)
         if len(data) - self._at > (0 if ros1 else _MAX_PADDING):
             raise MalformedError("longer than its definition")
-        self._columns = np.flatnonzero(self._skeleton)
+        self._columns = columns = np.flatnonzero(self._skeleton)
+        stretches = np.split(columns, np.flatnonzero(np.diff(columns) > 4) + 1)
+        self._stretches = [(int(part[0]), int(part[-1]) + 1) for part in stretches if len(part)]
 
     def _claim(self, size: int, count: int = 1) -> int:
         if count and not self._ros1:
@@ -73,6 +77,9 @@ class Layout:
 
     def _walk(self, node: Any, path: str, depth: int) -> None:
         kind, detail = node
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise MalformedError("its definition holds more fields than it has bytes")
         if kind == Nodetype.NAME:
             if detail not in self._definitions or depth > _MAX_DEPTH:
                 raise MalformedError(f"no usable definition of {detail}")
@@ -99,7 +106,9 @@ class Layout:
             raise MalformedError(f"unsupported field type {detail[0]}")
 
     def strings(self, path: str) -> list[str]:
-        return [self.texts[f"{path}[{index}]"] for index in range(self.lengths[path])]
+        if path not in self._strings:
+            self._strings[path] = [self.texts[f"{path}[{index}]"] for index in range(self.lengths[path])]
+        return self._strings[path]
 
     def runs(self, path: str) -> list[tuple[int, np.dtype[Any], int]]:
         """The numbers at or under that path, as stretches of one type: offset, type and count."""
@@ -126,14 +135,13 @@ class Layout:
 
     def fits(self, rows: Rows) -> NDArray[np.bool_] | None:
         """Which messages have this layout; ``None`` if all do."""
-        if not len(self._columns):
+        # Whole stretches at once, with the padding inside them: much faster, and padding is nearly always constant.
+        parts = (
+            (rows[:, first:last].view(f"V{last - first}"), self._data[first:last]) for first, last in self._stretches
+        )
+        if all(theirs.tobytes() == ours * len(rows) for theirs, ours in parts):
             return None
         sample = np.frombuffer(self._data, np.uint8)
-        # Whole stretches at once, with the padding inside them: much faster, and padding is nearly always constant.
-        breaks = np.flatnonzero(np.diff(self._columns) > 4)
-        spans = zip(self._columns[np.r_[0, breaks + 1]], self._columns[np.r_[breaks, -1]] + 1, strict=True)
-        if all(rows[:, first:last].tobytes() == self._data[first:last] * len(rows) for first, last in spans):
-            return None
         same = (rows[:, self._columns] == sample[self._columns]).all(axis=1)
         return None if same.all() else np.asarray(same)
 

@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -18,22 +17,26 @@ from dogbench.bags import mcap_records as mcap
 from dogbench.bags.batch import Batch, Topic, gathered
 from dogbench.bags.layout import Rows
 from dogbench.bags.mcap_records import MAGIC, MESSAGE_HEAD, PREFIX, Catalogue, Chunk, DamageError
-from dogbench.errors import InputError
+from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, too_large
+from dogbench.episode.episode import Stamps
 
-MAX_CHUNK_BYTES = 256 * 2**20
-_GROUP_BYTES = 2 * 2**20
 _FOOTER = struct.Struct("<BQQQI8s")
 _CHUNK_HEAD = struct.Struct("<16xQII")
 
 
 class McapFile:
-    def __init__(self, file: BinaryIO, path: Path) -> None:
+    def __init__(self, path: Path, name: str) -> None:
         self.problems: list[str] = []
-        self._file, self._path, self._size = file, path, file.seek(0, 2)
+        self._path, self._name, self._size = path, name, path.stat().st_size
         self._catalogue = Catalogue()
         self._chunks: list[Chunk] = []
         self._chunk_starts: list[int] = []
         self._promised: dict[int, int] = {}
+        # Open only while it is read, since a split bag may have more files than a process may hold.
+        with path.open("rb") as self._file:
+            self._find_messages()
+
+    def _find_messages(self) -> None:
         has_summary = self._read_summary()
         self._skim(has_summary)
         found = self._count()
@@ -50,12 +53,22 @@ class McapFile:
     def topics(self) -> list[Topic]:
         return list(dict.fromkeys(self._catalogue.topics.values()))
 
+    def has_messages(self, name: str) -> bool:
+        return any(
+            self._catalogue.topics[channel].name == name for channel in self._count().keys() & self._catalogue.topics
+        )
+
+    def log_times(self) -> Iterator[tuple[Topic, Stamps]]:
+        for chunk in self._chunks:
+            for channel in chunk.index.keys() & self._catalogue.topics:
+                yield self._catalogue.topics[channel], chunk.index[channel][:, 0]
+
     def _read(self, offset: int, size: int) -> bytes:
         self._file.seek(offset)
         return self._file.read(size)
 
     def _report(self, problem: str) -> None:
-        self.problems.append(f"{self._path.name}: {problem}")
+        self.problems.append(f"{self._name}: {problem}")
 
     def _count(self) -> dict[int, int]:
         counts = Counter[int]()
@@ -131,15 +144,15 @@ class McapFile:
             # Records outside any chunk are gathered into chunks of our own.
             start, size = at - PREFIX.size, length + PREFIX.size
             loose = last and not (last.compression or last.crc or last.index) and last.offset + last.size == start
-            if last and loose and last.size < _GROUP_BYTES and size < _GROUP_BYTES:
+            if last and loose and last.size < BATCH_BYTES and size < BATCH_BYTES:
                 last.size = last.stored_size = last.size + size
             else:
                 self._add(Chunk(start, size, size))
 
     def _add(self, chunk: Chunk) -> None:
         if max(chunk.size, chunk.stored_size) > MAX_CHUNK_BYTES:
-            claim = f"a chunk claims to unpack to {max(chunk.size, chunk.stored_size) / 2**20:,.0f} MB"
-            raise InputError(f"{self._path}: {claim}; the limit is {MAX_CHUNK_BYTES // 2**20} MB")
+            raise too_large(f"a chunk of {self._name}", max(chunk.size, chunk.stored_size))
+        chunk.place = self._chunks[-1].place + self._chunks[-1].size if self._chunks else 0
         self._chunks.append(chunk)
 
     def _unpack(self, chunk: Chunk, into: memoryview, reindex: bool = False) -> None:
@@ -157,8 +170,12 @@ class McapFile:
     def batches(self, names: Collection[str]) -> Iterator[Batch]:
         """Chunks that hold none of those topics are never read."""
         wanted = {channel for channel, topic in self._catalogue.topics.items() if topic.name in names}
+        with self._path.open("rb") as self._file:
+            yield from self._batches(wanted)
+
+    def _batches(self, wanted: set[int]) -> Iterator[Batch]:
         group: list[tuple[Chunk, int]] = []
-        buffer, used = np.empty(_GROUP_BYTES, np.uint8), 0
+        buffer, used = np.empty(BATCH_BYTES, np.uint8), 0
         for chunk in self._chunks:
             if wanted.isdisjoint(chunk.index):
                 continue
@@ -183,7 +200,7 @@ class McapFile:
         for chunk, start in group:
             for channel in wanted.intersection(chunk.index):
                 parts[channel].append(chunk.index[channel] + (0, start))
-        head_size = MESSAGE_HEAD.itemsize
+        head_size, first_place = MESSAGE_HEAD.itemsize, group[0][0].place if group else 0
         for channel, entries in sorted(parts.items()):
             log_ns, offsets = np.concatenate(entries).T
             if not len(offsets) or offsets.min() < 0 or offsets.max() > len(buffer) - head_size:
@@ -195,4 +212,6 @@ class McapFile:
             agree = (heads["opcode"] == mcap.MESSAGE) & (heads["channel"] == channel) & (heads["log_ns"] == log_ns)
             if not (agree & (sizes >= 0) & (sizes <= len(buffer) - head_size - offsets)).all():
                 raise DamageError
-            yield from gathered(self._catalogue.topics[channel], log_ns, buffer, offsets + head_size, sizes)
+            yield from gathered(
+                self._catalogue.topics[channel], log_ns, first_place + offsets, buffer, offsets + head_size, sizes
+            )

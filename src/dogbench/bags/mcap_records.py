@@ -32,13 +32,14 @@ class DamageError(Exception):
 
 @dataclass
 class Chunk:
-    """A stretch of the file that holds records, perhaps compressed."""
+    """A stretch of the file that holds records, perhaps compressed. ``place`` is how much unpacks before it."""
 
     offset: int
     stored_size: int
     size: int
     compression: str = ""
     crc: int = 0
+    place: int = 0
     index: Index = field(default_factory=dict)
 
     def unpack(self, stored: bytes, into: memoryview) -> None:

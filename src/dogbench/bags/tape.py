@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from dogbench.bags.assembly import Recording, assemble, losses
 from dogbench.bags.batch import Topic, batched
 from dogbench.bags.collector import Collector
 from dogbench.bags.columns import DECODERS
@@ -19,7 +20,7 @@ class Tape:
         self.start: Event | None = None
         self.stop: Event | None = None
         self.setup: Setup | None = None
-        self._collector = Collector()
+        self._collector, self._events = Collector(), list[Event]()
         self._waiting: dict[str, list[bytes]] = defaultdict(list)
         self._decoded = Counter[str]()
 
@@ -34,7 +35,7 @@ class Tape:
                 messages[:] = [message for message in messages if stamp_of(message) >= event.t_ns]
         elif event.kind == "stop":
             self.stop = event
-        self._collector.events.append(event)
+        self._events.append(event)
 
     def missing(self, roles: list[str]) -> dict[str, int]:
         """How many of the messages that the stop event counts have not arrived."""
@@ -46,8 +47,11 @@ class Tape:
         assert self.setup
         for role, messages in self._waiting.items():
             if kind_of(role) in DECODERS:
-                for batch in batched(Topic(role, type_of(role)), [0] * len(messages), messages):
+                for batch in batched(Topic(role, type_of(role)), [0] * len(messages), messages, self._decoded[role]):
                     self._collector.add(role, batch)
             self._decoded[role] += len(messages)
             messages.clear()
-        return self._collector.episode(self.setup)
+        roles = self.setup.profile.bindings(self.setup.bottles).keys() | self._decoded.keys()
+        series = {role: [stream.series for stream in self._collector.streams(role).values()] for role in roles}
+        recording = Recording(series, self._collector.malformed)
+        return assemble(self.setup, recording, self._events, losses(recording, self._events))

@@ -6,7 +6,7 @@ from dogbench.cli import options
 def command(json: options.Json = False) -> None:
     """List the agents, scenes, robots, rules and profiles that ship with dogbench."""
     from dogbench.agents.protocol import SHIPPED, agent_class
-    from dogbench.runs import display, folder
+    from dogbench.runs import folder, terminal
     from dogbench.task import shipped
     from dogbench.task.robot import load_robot
     from dogbench.task.scene import load_scene
@@ -25,5 +25,5 @@ def command(json: options.Json = False) -> None:
         print(folder.dumps({kind: list(names) for kind, names in about.items()}), end="")
     else:
         rows = [(kind, name, text) for kind, names in about.items() for name, text in names.items()]
-        display.table(("kind", "name", "description"), rows)
-        display.say(f"Files to copy and edit are in {shipped.ROOT / 'config'}")
+        terminal.table(("kind", "name", "description"), rows)
+        terminal.say(f"Files to copy and edit are in {shipped.ROOT / 'config'}")

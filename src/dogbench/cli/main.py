@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from dogbench import __version__
-from dogbench.cli import graph, listing, run, score
+from dogbench.cli import graph, info, listing, run, score
 from dogbench.errors import INTERRUPTED, DogbenchError, InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run")(run.command)
 app.command("score")(score.command)
+app.command("info")(info.command)
 app.command("list")(listing.command)
 app.add_typer(graph.app, name="graph")
 

@@ -15,3 +15,18 @@ Gui = Annotated[bool, Option("--gui", help="Show the simulation in a window, in 
 AgentTimeout = Annotated[float, Option(metavar="SECONDS", help="How long one action may take before it is a hang.")]
 Workers = Annotated[int | None, Option(metavar="N", min=1, max=1024, help="Processes. [default: the machine's cores]")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+
+BagScene = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="The scene, in place of the bag's own if it has one.")
+]
+BagRobot = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="The robot, in place of the bag's own if it has one.")
+]
+Rules = Annotated[str | None, Option(metavar="NAME|FILE", help="Other rules; old and new scores are both shown.")]
+Profile = Annotated[str | None, Option(metavar="NAME|FILE", help="Which topic plays which role, and the frames.")]
+Topics = Annotated[list[str] | None, Option(metavar="ROLE=NAME", help="Bind one role, such as base=/odom. Repeatable.")]
+Marks = Annotated[str | None, Option(metavar="FILE", help="A referee's events, for a bag that lacks them.")]
+Start = Annotated[
+    float | None, Option(metavar="SECONDS", help="Cut an episode from here, counted from the bag's start.")
+]
+End = Annotated[float | None, Option(metavar="SECONDS", help="Cut an episode up to here.")]

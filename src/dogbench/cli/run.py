@@ -20,12 +20,13 @@ def command(
     """Run episodes in simulation, record a bag of each, and score them."""
     from dogbench.runner.run import run
     from dogbench.runs import display
+    from dogbench.runs.terminal import say
 
     plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout)
     with display.progress(episodes) as advance:
         done = run(plan, workers, advance)
     display.show(done.entries, json)
-    display.say(f"{'Interrupted; the finished episodes are' if done.interrupted else 'Saved'} in {done.folder}")
+    say(f"{'Interrupted; the finished episodes are' if done.interrupted else 'Saved'} in {done.folder}")
     if done.interrupted:
         return INTERRUPTED
     return HarnessError.exit_status if any(entry.result.outcome == "harness_error" for entry in done.entries) else 0

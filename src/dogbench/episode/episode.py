@@ -12,10 +12,6 @@ from dogbench.episode.setup import Setup
 Floats = NDArray[np.float64]
 Stamps = NDArray[np.int64]
 
-MARKS = (
-    *("grasped", "delivered", "dropped", "returned", "fell", "no_fall"),
-    *("collision", "no_collision", "crashed", "lie_down", "stand_up"),
-)
 STOP_CAUSES = ("stopped", "timeout", "judged", "agent_error", "harness_error")
 
 S = TypeVar("S", bound="Series")

@@ -24,6 +24,9 @@ class Setup(Model):
     agent: str = "unknown"
     source: Source = "unknown"
     versions: dict[str, str] = Field(default_factory=dict)
+    # Of a copy made for replay: what was amiss with the bag that it came from, and which roles had lost messages.
+    notes: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
 
     @property
     def bottles(self) -> int:

@@ -18,7 +18,7 @@ _JUDGING_SHARE = 0.02
 
 class Evaluator(Follower):
     def __init__(self) -> None:
-        super().__init__("evaluator", "episode/progress")
+        super().__init__("evaluator", "episode/progress", ignoring=("commands",))
         self._result = self.create_publisher(EpisodeResult, "episode/result", qos.LATCHED)
         self._stop = self.create_client(StopEpisode, "episode/stop")
         self._judge_at_ns: float = 0

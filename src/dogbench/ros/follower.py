@@ -17,9 +17,10 @@ _STRAGGLERS_S = 10.0
 
 
 class Follower(BenchNode):
-    def __init__(self, name: str, progress_topic: str) -> None:
+    def __init__(self, name: str, progress_topic: str, ignoring: tuple[str, ...] = ()) -> None:
         super().__init__(name)
-        self.topics, self.tape = self.bindings(), Tape()
+        self.topics = {role: topic for role, topic in self.bindings().items() if role not in ignoring}
+        self.tape = Tape()
         self.stage = "ready"
         self._latest_ns = {role: 0 for role in self.topics if role not in ("events", "commands")}
         self._reported_ns, self._heard_s = 0, monotonic()

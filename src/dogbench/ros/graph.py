@@ -58,9 +58,6 @@ class SimGraph:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*/?)?", self.namespace, re.ASCII):
             raise InputError(f"namespace: {self.namespace!r} is not a ROS name; use letters, digits, _ and /")
-        if self.domain_id is not None and self.domain_id not in SIM_DOMAINS:
-            valid = f"{SIM_DOMAINS[0]} to {SIM_DOMAINS[-1]}, which keeps a simulation away from real robots"
-            raise InputError(f"domain_id: must be from {valid}; got {self.domain_id}")
 
     @property
     def prefix(self) -> str:
@@ -105,6 +102,9 @@ def _claim(domain: int) -> bool:
 
 def isolating_environment(domain_id: int | None) -> dict[str, str]:
     """Variables that keep the graph on this host and in a domain of its own. ``ROS_DOMAIN_ID`` may be a robot's."""
+    if domain_id is not None and domain_id not in SIM_DOMAINS:
+        valid = f"{SIM_DOMAINS[0]} to {SIM_DOMAINS[-1]}, which keeps a simulation away from real robots"
+        raise InputError(f"domain_id: must be from {valid}; got {domain_id}")
     inherited = [domain for domain in SIM_DOMAINS if str(domain) == os.environ.get("ROS_DOMAIN_ID")]
     domain = next(filter(_claim, [*inherited, *SIM_DOMAINS] if domain_id is None else [domain_id]), None)
     if domain is None:

@@ -9,11 +9,11 @@ from contextlib import suppress
 from importlib.util import find_spec
 from time import sleep
 
-from dogbench.agents.lifeline import die_with_parent
 from dogbench.errors import InputError
+from dogbench.processes import die_with_parent
 from dogbench.ros.graph import PACKAGE, Ending, NodeSpec, SimGraph, isolating_environment, joining_line
 from dogbench.ros.run_folder import close_run, open_run
-from dogbench.runs.display import say
+from dogbench.runs.terminal import say
 
 _GRACE_S = 5.0
 

@@ -13,7 +13,7 @@ from dogbench.agents.supervised import supervised
 from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError
 from dogbench.ros.graph import NO_AGENT, Ending, SimGraph
 from dogbench.runner.worker import check_display
-from dogbench.runs import display, folder
+from dogbench.runs import display, folder, terminal
 from dogbench.runs.salvage import salvage
 from dogbench.runs.setups import Setups
 
@@ -48,7 +48,7 @@ def close_run(graph: SimGraph, ending: Ending, as_json: bool = False) -> int:
     display.show(entries, as_json)
     sys.stdout.flush()
     if ending.is_normal and len(entries) == plan.episodes:
-        display.say(f"Saved in {out}")
+        terminal.say(f"Saved in {out}")
         return HarnessError.exit_status if any(entry.result.outcome == "harness_error" for entry in entries) else 0
     status = HarnessError(f"everything stopped because {detail}; what was recorded is in {out}").report()
     return status if ending.node else INTERRUPTED

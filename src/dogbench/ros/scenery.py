@@ -11,7 +11,6 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from dogbench.ros import qos
 from dogbench.ros.node import BenchNode, to_stamp
-from dogbench.sim.backend import State
 from dogbench.sim.model import BASE_LINK, COLOURS, links, urdf
 from dogbench.task.frames import SCENE_FRAME, quat_of_yaw
 from dogbench.task.profile import bottle_roles
@@ -64,11 +63,13 @@ class Scenery:
         for topic, message in latched.items():
             node.create_publisher(type(message), topic, qos.LATCHED).publish(message)
 
-    def show(self, t_ns: int, state: State) -> None:
+    def show(
+        self, t_ns: int, base: Sequence[float], joints: Sequence[float], bottles: Sequence[Sequence[float]]
+    ) -> None:
         if not self._tf.get_subscription_count():
             return
-        poses, stamp = [state.base_pose, *state.bottles], to_stamp(t_ns)
-        for link, position in zip(self._links, state.joints[0], strict=True):
+        poses, stamp = [base, *bottles], to_stamp(t_ns)
+        for link, position in zip(self._links, joints, strict=True):
             if link.slides:
                 poses.append(
                     (*(at + position * way for at, way in zip(link.origin_m, link.axis, strict=True)), *_UNTURNED)

@@ -7,7 +7,7 @@ from rosgraph_msgs.msg import Clock
 from water_delivery.srv import MarkEvent, StartEpisode, StopEpisode
 
 from dogbench.agents.supervised import LOADING_FACTOR
-from dogbench.episode.episode import MARKS, STOP_CAUSES
+from dogbench.episode.episode import STOP_CAUSES
 from dogbench.errors import AgentError, HarnessError
 from dogbench.ros import qos
 from dogbench.ros.commands import Inbox
@@ -21,6 +21,7 @@ from dogbench.runner.worker import open_backend
 from dogbench.runs.plan import Plan
 from dogbench.runs.setups import Setups
 from dogbench.task.files import choices
+from dogbench.task.marks import MARKS
 from dogbench.task.task import CONTROL_PERIOD_S
 
 _SPARE_S = 30.0
@@ -65,7 +66,8 @@ class SimBridge(BenchNode):
     def _publish_state(self, session: Session, messages: list[Message]) -> None:
         self._clock_output.publish(Clock(clock=to_stamp(session.now_ns)))
         self._publish(messages)
-        self._scenery.show(session.now_ns, session.simulator.state)
+        state = session.simulator.state
+        self._scenery.show(session.now_ns, state.base_pose, state.joints[0], state.bottles)
         self._stepped_s = monotonic()
 
     def _on_start(self, request: Any, response: Any) -> Any:
@@ -85,7 +87,7 @@ class SimBridge(BenchNode):
         for role, publisher in self._outputs.items():
             listeners = self.get_subscriptions_info_by_topic(publisher.topic_name)
             agent = self._plan.agent != NO_AGENT and role not in ("imu", "commands")
-            if min(len(listeners), publisher.get_subscription_count()) < 2 + agent:
+            if min(len(listeners), publisher.get_subscription_count()) < 1 + (role != "commands") + agent:
                 return False
         return True
 

@@ -1,7 +1,6 @@
 """A run: its episodes spread over worker processes, and its results saved as they come."""
 
 import multiprocessing
-import os
 import shutil
 import signal
 from collections.abc import Callable, Iterator
@@ -11,9 +10,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from dogbench.agents.lifeline import become_child
 from dogbench.episode.result import Result
 from dogbench.errors import HarnessError
+from dogbench.processes import become_child, cores
 from dogbench.runner import worker
 from dogbench.runs import folder
 from dogbench.runs.folder import Entry
@@ -27,10 +26,6 @@ class Run:
     folder: Path
     entries: list[Entry]
     interrupted: bool
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Worker:

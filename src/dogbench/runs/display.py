@@ -1,13 +1,14 @@
-"""Results on a terminal: tables on standard output, progress and remarks on standard error."""
+"""A run's progress and results, on a terminal."""
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from dogbench.episode.result import Result
 from dogbench.runs import folder
 from dogbench.runs.folder import Entry
+from dogbench.runs.terminal import figure, line, table
 from dogbench.stats.intervals import Interval, bootstrap_mean
 from dogbench.stats.summary import summarise
 
@@ -22,15 +23,6 @@ _MEASURES = {
 }
 
 
-def _plain(text: str) -> str:
-    """Names and reasons come from files and bags, and must not drive the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def say(text: str) -> None:
-    print(_plain(text), file=sys.stderr)
-
-
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[Result], None]]:
     """Yields the function to call with each result. Without a terminal there is no bar."""
@@ -41,48 +33,40 @@ def progress(total: int) -> Iterator[Callable[[Result], None]]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     columns = (BarColumn(), MofNCompleteColumn(), "{task.description}", TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # No refreshing thread, since re-scoring forks its workers.
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
+    ) as bar:
         task, outcomes = bar.add_task("", total=total), Counter[str]()
 
         def advance(result: Result) -> None:
             outcomes[result.outcome] += 1
             bar.update(
-                task, advance=1, description=", ".join(f"{n} {outcome}" for outcome, n in outcomes.most_common())
+                task,
+                advance=1,
+                refresh=True,
+                description=", ".join(f"{n} {outcome}" for outcome, n in outcomes.most_common()),
             )
 
         yield advance
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[str] = ()) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        grid.add_column(heading, justify="right" if heading in numbers else "left", overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(_plain(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(grid)
-
-
-def figure(value: float | None, form: str = ".3f") -> str:
-    return "-" if value is None else format(value, form)
 
 
 def _span(interval: Interval | None, form: str = ".3f") -> str:
     return " to ".join(format(end, form) for end in interval) if interval else "-"
 
 
+def _name(entry: Entry) -> str:
+    return entry.bag if entry.start_s is None else f"{entry.bag} at {entry.start_s:.1f} s"
+
+
 def _label(entry: Entry) -> str:
-    return entry.bag if entry.result.seed is None else f"{entry.bag} (seed {entry.result.seed})"
+    return _name(entry) if entry.result.seed is None else f"{_name(entry)} (seed {entry.result.seed})"
 
 
 def _episodes(entries: Sequence[Entry]) -> None:
     rows = [
         (
-            *(entry.bag, figure(entry.result.seed, "d"), entry.result.outcome, figure(entry.result.score)),
+            *(_name(entry), figure(entry.result.seed, "d"), entry.result.outcome, figure(entry.result.score)),
             *(figure(getattr(entry.result.measures, name), form) for name, form in _MEASURES.values()),
         )
         for entry in entries
@@ -90,13 +74,41 @@ def _episodes(entries: Sequence[Entry]) -> None:
     table(("bag", "seed", "outcome", "score", *_MEASURES), rows, ("seed", "score", *_MEASURES))
 
 
+def _change(old: float | None, new: float | None) -> float | None:
+    return None if old is None or new is None else new - old
+
+
+def _side_by_side(entries: Sequence[Entry]) -> None:
+    """Of a long run, the episodes that changed most."""
+    rows: list[tuple[str, ...]]
+    pairs = [(entry, entry.before or entry.result, entry.result) for entry in entries]
+    if len(pairs) > _MOST_ROWS:
+        pairs.sort(key=lambda p: (p[1].outcome == p[2].outcome, -abs(_change(p[1].score, p[2].score) or 0)))
+    rows = [
+        (
+            *(_name(entry), figure(new.seed, "d"), old.outcome, new.outcome),
+            *(figure(old.score), figure(new.score), figure(_change(old.score, new.score), "+.3f")),
+        )
+        for entry, old, new in pairs[:_MOST_ROWS]
+    ]
+    if len(pairs) > _MOST_ROWS:
+        rows.append((f"{len(pairs) - _MOST_ROWS} more, which changed less",))
+    was, now = summarise([old for _, old, _ in pairs]), summarise([new for _, _, new in pairs])
+    rates = (f"{figure(summary.success_rate, '.0%')} delivered" for summary in (was, now))
+    rows.append(
+        ("all", "", *rates, figure(was.score), figure(now.score), figure(_change(was.score, now.score), "+.3f"))
+    )
+    scores = ("old score", "new score", "change")
+    table(("bag", "seed", "old outcome", "new outcome", *scores), rows, ("seed", *scores))
+
+
 def _remarks(entries: Sequence[Entry]) -> None:
     lines = [f"{_label(e)}: {e.result.outcome}: {e.result.reason}" for e in entries if e.result.outcome != "delivered"]
     for note, count in Counter(note for entry in entries for note in entry.result.notes).items():
         first = next(entry for entry in entries if note in entry.result.notes)
-        lines.append(f"{first.bag}{f' and {count - 1} more' if count > 1 else ''}: {note}")
-    for line in lines[:_MOST_ROWS]:
-        print(_plain(line))
+        lines.append(f"{_name(first)}{f' and {count - 1} more' if count > 1 else ''}: {note}")
+    for remark in lines[:_MOST_ROWS]:
+        line(remark)
     if len(lines) > _MOST_ROWS:
         print(f"and {len(lines) - _MOST_ROWS} more remarks; --json has them all")
     if lines:
@@ -130,8 +142,12 @@ def show(entries: Sequence[Entry], as_json: bool) -> None:
         return
     if entries:
         about = folder.shared_facts(entries)
-        print(_plain(", ".join(f"{key} {value}" for key, value in about.items() if value)), end="\n\n")
-        if len(entries) <= _MOST_ROWS:
+        line(", ".join(f"{key} {value}" for key, value in about.items() if value))
+        line()
+        if any(entry.before for entry in entries):
+            _side_by_side(entries)
+            print()
+        elif len(entries) <= _MOST_ROWS:
             _episodes(entries)
             print()
         _remarks(entries)

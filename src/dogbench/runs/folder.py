@@ -22,8 +22,20 @@ _SAVING_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Entry:
+    """``start_s`` places one of several episodes in its bag; ``before`` is its result under the bag's own rules."""
+
     bag: str
     result: Result
+    start_s: float | None = None
+    before: Result | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        content = {"seed": self.result.seed, "bag": self.bag, **self.result.to_json()}
+        if self.start_s is not None:
+            content["start_s"] = self.start_s
+        if self.before:
+            content["before"] = {key: getattr(self.before, key) for key in ("rules", "outcome", "score", "metrics")}
+        return content
 
 
 def bag_name(index: int) -> str:
@@ -42,9 +54,10 @@ def shared_facts(entries: Sequence[Entry]) -> dict[str, str | None]:
 
 def document(entries: Sequence[Entry]) -> dict[str, Any]:
     """The content of ``result.json``."""
-    summary = asdict(summarise([entry.result for entry in entries]))
-    episodes = [{"seed": entry.result.seed, "bag": entry.bag, **entry.result.to_json()} for entry in entries]
-    return {"format": FORMAT, **shared_facts(entries), "summary": summary, "episodes": episodes}
+    summaries = {"summary": asdict(summarise([entry.result for entry in entries]))}
+    if any(entry.before for entry in entries):
+        summaries["summary_before"] = asdict(summarise([entry.before or entry.result for entry in entries]))
+    return {"format": FORMAT, **shared_facts(entries), **summaries, "episodes": [entry.to_json() for entry in entries]}
 
 
 def dumps(content: dict[str, Any]) -> str:

@@ -41,6 +41,12 @@ def _quality(measures: Measures, jerk_counts: bool, setup: Setup) -> Metrics:
     }
 
 
+def measurable(found: Findings, measures: Measures, jerk_counts: bool) -> dict[str, bool]:
+    """For each metric, whether the data can give it."""
+    quality = _quality(measures, jerk_counts, found.episode.setup)
+    return {name: value is not None for name, value in (_achievement(Verdict("stopped", "", found)) | quality).items()}
+
+
 def _zeroed(metrics: Metrics) -> Metrics:
     return {name: None if value is None else 0.0 for name, value in metrics.items()}
 

@@ -13,6 +13,8 @@ from dogbench.scoring.falls import Fall, find_falls
 from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, standing_in
 from dogbench.task.scene import Scene
 
+BROKE_OFF = "the recording breaks off before the episode's stop"
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -118,7 +120,7 @@ def _outcome(found: Findings, timed_out: bool) -> tuple[Outcome, str]:
         if stop and stop.cause == "harness_error":
             return "harness_error", f"{at}: {stop.detail}"
         if not stop and episode.marks("start"):
-            return "harness_error", f"the recording breaks off {at}, before the episode's stop"
+            return "harness_error", f"{at}: {BROKE_OFF}"
     if episode.setup.scene is None:
         return "unjudged", "no scene was given, so there is no delivery to judge"
     if not found.delivery_seen:

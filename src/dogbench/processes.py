@@ -1,4 +1,4 @@
-"""Start-up for a child process that its parent alone controls."""
+"""Child processes that their parent alone controls."""
 
 import ctypes
 import multiprocessing
@@ -8,6 +8,10 @@ import sys
 import threading
 
 _PR_SET_PDEATHSIG = 1
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def die_with_parent() -> None:

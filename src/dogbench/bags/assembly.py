@@ -1,0 +1,68 @@
+"""From the roles' series and one episode's events to an Episode, with what was lost on the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dogbench.bags.columns import DECODERS
+from dogbench.bags.definitions import kind_of
+from dogbench.episode.episode import Contacts, Episode, Event, Series
+from dogbench.episode.setup import Setup
+from dogbench.task.profile import bottle_roles
+
+_BODY = ("collision_n_s", "trunk_on_ground_n_s", "person_n_s", "peak_collision_force_n")
+_SENSED_BY = {"feet": ("feet_n_s",), "gripper": ("grips_n_s",), "body": _BODY}
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The series of each role that is bound, and how many of its messages could not be decoded."""
+
+    series: Mapping[str, Sequence[Series]]
+    malformed: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+def losses(recording: Recording, events: Sequence[Event]) -> dict[str, str]:
+    """For each role that has lost messages, the words for it."""
+    found = {role: f"{count} {role} messages could not be decoded" for role, count in recording.malformed.items()}
+    start, stop = (next((event for event in events if event.kind == kind), None) for kind in ("start", "stop"))
+    for role, sent in stop.counts.items() if start and stop else ():
+        if start and stop and role in recording.series and kind_of(role) in DECODERS:
+            got = sum(int(((s.t_ns >= start.t_ns) & (s.t_ns <= stop.t_ns)).sum()) for s in recording.series[role])
+            if got < sent:
+                found[role] = f"{sent - got} of {sent} {role} messages were lost"
+    return dict(sorted(found.items()))
+
+
+def _covered(contacts: Contacts, setup: Setup) -> Contacts:
+    """A zero from a body that no sensor covers is no evidence."""
+    blind = [name for part, names in _SENSED_BY.items() if part not in setup.profile.contacts_cover for name in names]
+    return replace(contacts, **{name: np.full_like(getattr(contacts, name), np.nan) for name in blind})
+
+
+def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: Mapping[str, str]) -> Episode:
+    notes = [*setup.notes, *recording.notes, *lost.values()]
+
+    def one(role: str) -> Any:
+        found: list[Any] = sorted(filter(None, recording.series.get(role, ())), key=len, reverse=True)
+        for other in found[1:]:
+            notes.append(f"ignored {len(other)} {role} poses in frame {other.frame!r}; most are in {found[0].frame!r}")
+        return found[0] if found else None
+
+    base, contacts = one("base"), one("contacts")
+    bottles = {index: one(role) for index, role in enumerate(bottle_roles(setup.bottles))}
+    joints: Any = tuple(filter(None, recording.series.get("joints", ())))
+    return Episode(
+        setup=setup,
+        base=base,
+        joints=joints,
+        imu=one("imu"),
+        contacts=contacts and _covered(contacts, setup),
+        bottles={index: poses for index, poses in bottles.items() if poses},
+        events=tuple(sorted(events, key=lambda event: event.t_ns)),
+        lost=frozenset({*setup.lost, *lost}),
+        notes=tuple(notes),
+    )

@@ -1,0 +1,123 @@
+"""Which of a bag's topics plays which role."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from dogbench.bags.bag import Bag
+from dogbench.bags.batch import Topic
+from dogbench.bags.columns import DECODERS, ODOMETRY_TYPE, TF_TYPES
+from dogbench.bags.definitions import kind_of
+from dogbench.errors import InputError
+from dogbench.task.files import choices
+from dogbench.task.profile import bottle_roles
+from dogbench.task.scene import MAX_BOTTLES
+
+NONE = "none"
+ROLES = ["base", "joints", "imu", "contacts", "events", *bottle_roles(MAX_BOTTLES)]
+_OUR_NAMES = {"base": "truth/odom", **{role: f"truth/{role}" for role in bottle_roles(MAX_BOTTLES)}}
+
+
+def parse_topics(options: Iterable[str]) -> dict[str, str]:
+    """``--topic ROLE=NAME``, any number of times."""
+    named: dict[str, str] = {}
+    for option in options:
+        role, _, name = (part.strip() for part in option.replace(":=", "=").partition("="))
+        if not name:
+            raise InputError(f"--topic {option}: write ROLE=NAME, such as base=/odom, or ROLE={NONE}")
+        if role not in ROLES:
+            raise InputError(f"--topic {option}: unknown role; {choices(role, ROLES[:6])}")
+        if named.setdefault(role, name) != name:
+            raise InputError(f"--topic {option}: the role {role} is given twice")
+    return named
+
+
+@dataclass(frozen=True)
+class Source:
+    """A topic and, for tf, the child frame or the parent and the child."""
+
+    topic: Topic
+    frames: tuple[str, ...] = ()
+
+    @property
+    def is_tf(self) -> bool:
+        return self.topic.type in TF_TYPES
+
+    def __str__(self) -> str:
+        return ":".join((self.topic.name, *self.frames))
+
+
+@dataclass
+class Binder:
+    """A name from the user decides, then one from the profile, then the type if only one topic has it."""
+
+    bag: Bag
+    given: Mapping[str, str]
+    bound: dict[str, Source] = field(default_factory=dict)
+    ambiguous: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def bind(self, role: str, profiled: str | None = None, namespace: str = "/") -> None:
+        name = self.given.get(role, profiled)
+        if name == NONE:
+            return
+        name, *frames = (name or "").split(":")
+        found = self._named(role, name, namespace) if name else self._by_type(role)
+        if len(found) > 1:
+            self.ambiguous[role] = [topic.name for topic in found]
+        elif found:
+            if len(frames) > (2 if found[0].type in TF_TYPES else 0):
+                raise InputError(f"{role}: only a tf topic takes frames, as {name}:CHILD or {name}:PARENT:CHILD")
+            self.bound[role] = Source(found[0], tuple(frame.lstrip("/") for frame in frames))
+            if not name and kind_of(role) == "bottle":
+                self.notes.append(f"assumed that {found[0].name} is the {role}")
+        elif role in self.given:
+            raise InputError(f"--topic {role}={name}: {self._why_not(role, name)}")
+        elif name and role != "events":
+            self.notes.append(f"no {role}: {self._why_not(role, name)}")
+
+    def refuse_ambiguity(self, ignoring: Iterable[str] = ()) -> None:
+        open_roles = {role: names for role, names in self.ambiguous.items() if role not in ignoring}
+        if open_roles:
+            listed = "; ".join(f"{role} could be {' or '.join(names)}" for role, names in open_roles.items())
+            role, names = next(iter(open_roles.items()))
+            raise InputError(f"{listed}; choose as in --topic {role}={names[0]}, or leave it out with {role}={NONE}")
+
+    def _fitting(self, role: str) -> list[Topic]:
+        types = DECODERS[kind_of(role)]
+        return [topic for topic in self.bag.topics if topic.type in types and topic.encoding in ("cdr", "ros1")]
+
+    def _why_not(self, role: str, name: str) -> str:
+        same = [topic for topic in self.bag.topics if topic.name == "/" + name.lstrip("/")]
+        fault = f"{same[0].name} is {same[0].type} in {same[0].encoding}" if same else f"the bag has no topic {name}"
+        fitting = [topic.name for topic in self._fitting(role)]
+        return f"{fault}; " + (
+            choices(name, fitting) if fitting else f"{role} takes {', '.join(DECODERS[kind_of(role)])}"
+        )
+
+    def _named(self, role: str, name: str, namespace: str) -> list[Topic]:
+        """A relative name is looked for in the episode's namespace, then at the root, then in any namespace."""
+        fitting = self._fitting(role)
+        for exact in [name] if name.startswith("/") else [namespace + name, f"/{name}"]:
+            if found := [topic for topic in fitting if topic.name == exact]:
+                return found[:1]
+        return [topic for topic in fitting if topic.name.endswith(f"/{name}")]
+
+    def _by_type(self, role: str) -> list[Topic]:
+        taken = {source.topic.name for source in self.bound.values()}
+        taken |= {"/" + name.lstrip("/") for name in self.given.values()}
+        free = [topic for topic in self._fitting(role) if topic.name not in taken]
+        if role in _OUR_NAMES:
+            ours = [topic for topic in free if topic.name.endswith(f"/{_OUR_NAMES[role]}")]
+            if ours or role not in ("base", "bottle"):
+                return ours
+            free = [topic for topic in free if "/truth/" not in topic.name and not topic.name.endswith("tf_static")]
+        # Odometry is a robot's own pose, and a bare pose may be anything's; tf always needs the bottle's frame.
+        odometry = [topic for topic in free if topic.type == ODOMETRY_TYPE]
+        if role == "base" and (found := self._heard(odometry)):
+            return found
+        if role == "bottle":
+            free = [topic for topic in free if topic not in odometry and topic.type not in TF_TYPES]
+        return self._heard(free)
+
+    def _heard(self, topics: list[Topic]) -> list[Topic]:
+        return [topic for topic in topics if self.bag.has_messages(topic.name)]

@@ -1,0 +1,58 @@
+"""rosbag2's own zstd compression, of whole files and of single messages."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import zstandard
+
+from dogbench.bags.batch import Batch, batched
+from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES
+from dogbench.errors import InputError
+
+MAGIC = b"\x28\xb5\x2f\xfd"
+MAX_RATIO = 1000
+MAX_MESSAGE_BYTES = 4 * 2**20
+_LONGEST_HEADER = 18
+
+
+def unpack_file(packed: Path, unpacked: Path) -> str | None:
+    """Returns the problem, if it could be unpacked only in part."""
+    limit = max(MAX_CHUNK_BYTES, MAX_RATIO * packed.stat().st_size)
+    refusal = InputError(f"{packed.name} unpacks to more than the limit of {MAX_RATIO} times its size")
+    with packed.open("rb") as source, unpacked.open("wb") as target:
+        try:
+            if zstandard.frame_content_size(source.read(_LONGEST_HEADER)) > limit:
+                raise refusal
+            source.seek(0)
+            reader = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
+            while block := reader.read1(zstandard.DECOMPRESSION_RECOMMENDED_OUTPUT_SIZE):
+                if target.tell() > limit:
+                    raise refusal
+                target.write(block)
+        except zstandard.ZstdError:
+            return f"{packed.name}: its compression is damaged; read up to there, and the values may be wrong"
+    return None
+
+
+def unpack_messages(batch: Batch) -> Iterator[Batch]:
+    """No serialised message begins as zstd does, so a bag needs no metadata to say that it is compressed."""
+    if batch.topic.encoding != "cdr" or batch.rows[0, : len(MAGIC)].tobytes() != MAGIC:
+        yield batch
+        return
+    unpacker, messages, size = zstandard.ZstdDecompressor(), [], 0
+    for count, row in enumerate(batch.rows, start=1):
+        try:
+            if zstandard.frame_content_size(row.data) > MAX_MESSAGE_BYTES:
+                limit = f"the limit of {MAX_MESSAGE_BYTES // 2**20} MB"
+                raise InputError(f"a message on {batch.topic.name} claims to unpack to more than {limit}")
+            messages.append(unpacker.decompress(row.data, max_output_size=MAX_MESSAGE_BYTES))
+        except zstandard.ZstdError:
+            messages.append(b"")  # counted as undecodable
+        size += len(messages[-1])
+        if size > BATCH_BYTES or count == len(batch.rows):
+            first = count - len(messages)
+            for part in batched(batch.topic, batch.log_ns[first:count], messages, first):
+                yield replace(part, places=np.asarray(batch.places[part.places]))
+            messages, size = [], 0

@@ -1,0 +1,106 @@
+"""Reading rosbag2's sqlite3 storage."""
+
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from dogbench.bags.batch import Batch, Topic, batched
+from dogbench.bags.storage import BATCH_BYTES
+from dogbench.episode.episode import Stamps
+from dogbench.errors import UnreadableError
+
+MAGIC = b"SQLite format 3\0"
+_MOST_ROWS = 4096
+_SOUND = "typeof(timestamp) = 'integer' AND typeof(data) = 'blob'"
+
+
+def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
+    """Without writing beside the bag, as SQLite otherwise does even to read."""
+    logs = [log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size]
+    if logs:  # a killed recorder's last messages are in there, and SQLite must write to recover them
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        for file in (path, *logs):
+            shutil.copyfile(file, folder / file.name)
+        database = sqlite3.connect(folder / path.name)
+    else:
+        database = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
+    database.text_factory = lambda text: text.decode(errors="replace")
+    # Lets SQLite read a file that is shorter than its header says.
+    stack.enter_context(closing(database)).execute("PRAGMA writable_schema = ON")
+    return database
+
+
+class SqliteFile:
+    def __init__(self, path: Path, name: str, stack: ExitStack) -> None:
+        self.problems: list[str] = []
+        self._name = name
+        try:
+            self._database = database = _connect(path, stack)
+            tables = {table for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            if not {"topics", "messages"} <= tables:
+                raise UnreadableError(f"{name} is an SQLite database, but not a bag")
+            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+            texts = dict(database.execute(query)) if "message_definitions" in tables else {}
+            self._topics = {
+                number: Topic.of(str(topic), str(kind), str(texts.get(kind, "")), str(encoding))
+                for number, topic, kind, encoding in database.execute(
+                    "SELECT id, name, type, serialization_format FROM topics WHERE typeof(id) = 'integer'"
+                )
+            }
+        except (sqlite3.Error, UnicodeError) as error:
+            raise UnreadableError(f"{name} is too damaged to read: {error}") from None
+
+    @property
+    def topics(self) -> list[Topic]:
+        return list(self._topics.values())
+
+    def _among(self, names: Collection[str]) -> str:
+        return f"topic_id IN ({','.join(str(number) for number, t in self._topics.items() if t.name in names)})"
+
+    def _rows(self, columns: str, condition: str, size_of: int | None = None) -> Iterator[list[Any]]:
+        """In the order of recording, as far as the file is whole."""
+        rows: list[Any] = []
+        try:
+            cursor = self._database.execute(f"SELECT {columns} FROM messages NOT INDEXED WHERE {condition}")
+            count = 1
+            while True:
+                rows = []
+                rows.extend(islice(cursor, count))  # unlike fetchmany, this keeps what came before an error
+                if not rows:
+                    return
+                yield rows
+                largest = 1 if size_of is None else max(len(rows[0][size_of]), len(rows[-1][size_of]), 1)
+                count = min(_MOST_ROWS, 4 * count, BATCH_BYTES // largest + 1)
+        except (sqlite3.Error, UnicodeError, MemoryError) as error:
+            problem = f"{self._name}: damaged ({error}); read up to there"
+            self.problems += [problem] * (problem not in self.problems)
+            yield from [rows] * bool(rows)
+
+    def has_messages(self, name: str) -> bool:
+        return any(self._rows("1", f"{self._among([name])} LIMIT 1"))
+
+    def log_times(self) -> Iterator[tuple[Topic, Stamps]]:
+        every = self._among({topic.name for topic in self.topics})
+        for rows in self._rows("topic_id, timestamp", f"{every} AND {_SOUND}"):
+            numbers, times = np.array(rows, np.int64).T
+            for number in np.unique(numbers).tolist():
+                yield self._topics[number], times[numbers == number]
+
+    def batches(self, names: Collection[str]) -> Iterator[Batch]:
+        place = 0
+        for rows in self._rows("topic_id, timestamp, data", f"{self._among(names)} AND {_SOUND}", size_of=2):
+            by_topic = defaultdict(list)
+            for row in rows:
+                by_topic[row[0]].append(row)
+            for number, own in by_topic.items():
+                _, times, messages = zip(*own, strict=True)
+                yield from batched(self._topics[number], times, messages, place)
+                place += len(own)
