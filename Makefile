@@ -41,9 +41,10 @@ check: $(PLAIN)/tools
 	$(PLAIN)/bin/mypy
 	$(PLAIN)/bin/lint-imports
 
-bench: $(PLAIN)/tools ros .venvs/mpc/ready
+bench: $(PLAIN)/tools ros .venvs/mpc/ready .venvs/baglab/ready
 	$(PLAIN)/bin/python benchmarks/episodes.py --peer .venvs/mpc/bin/python
 	$(IN_ROS) python benchmarks/ros_graph.py
+	$(PLAIN)/bin/python benchmarks/rescoring.py --baglab .venvs/baglab/bin/python
 
 evidence: $(PLAIN)/tools
 	$(PLAIN)/bin/python benchmarks/evidence.py $(ARGS)
@@ -70,6 +71,11 @@ $(ROS)/ready: pyproject.toml requirements/lock.txt requirements/ros.in
 $(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* launch src/dogbench/ src/dogbench/*/ config/*/)
 	$(ACTIVATE) colcon --log-level error --log-base $(ROS)/log build --symlink-install --build-base $(ROS)/build \
 		--install-base $(ROS)/install --paths . $(COLCON)
+	@touch $@
+
+.venvs/baglab/ready: benchmarks/peers/baglab-requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 include benchmarks/peers/mpc.mk
