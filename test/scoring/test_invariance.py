@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import synthetic as syn
-from dogbench.episode.episode import MARKS, STOP_CAUSES, Event
+from dogbench.episode.episode import STOP_CAUSES, Event
 from dogbench.episode.result import Result
 from dogbench.errors import InputError
 from dogbench.scoring.score import score
 from dogbench.scoring.verdict import judge
+from dogbench.task.marks import MARKS
 
 TIMES_S = st.integers(0, 150).map(lambda tenths: tenths / 10)
 HOME = syn.through(*syn.WALK, (11, syn.AT_DESTINATION), (14, syn.START))

@@ -20,6 +20,7 @@ from dogbench.episode.episode import Episode, Event, Series
 from dogbench.scoring.align import from_start
 from dogbench.scoring.verdict import BROKE_OFF
 from dogbench.task.profile import bottle_roles, load_profile
+from dogbench.task.scene import MAX_BOTTLES
 
 Timed = tuple[int, str, bytes]
 
@@ -46,7 +47,10 @@ def _parts(episode: Episode) -> Iterator[tuple[str, Series, dict[str, Any], dict
     if imu := episode.imu:
         yield "imu", imu, {}, {"orientation": imu.quat_xyzw}
     if touches := episode.contacts:
-        impulses = {"foot": touches.feet_n_s, "grip": touches.grips_n_s, "collision": touches.collision_n_s}
+        grips = np.pad(
+            touches.grips_n_s, ((0, 0), (0, MAX_BOTTLES - touches.grips_n_s.shape[1])), constant_values=np.nan
+        )
+        impulses = {"foot": touches.feet_n_s, "grip": grips, "collision": touches.collision_n_s}
         impulses |= {"trunk_on_ground": touches.trunk_on_ground_n_s, "person": touches.person_n_s}
         columns = {f"{part}_impulse_n_s": values for part, values in impulses.items()}
         yield "contacts", touches, {}, columns | {"peak_collision_force_n": touches.peak_collision_force_n}

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Any
 
-import yaml
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rosbag2_interfaces.srv import Resume
@@ -89,11 +88,8 @@ class Replayer(BenchNode):
         folder, number = Path(self._folder.name), len(self._live)
         self._start_ns = self._stop_ns + _SECOND_NS
         self._stop_ns = export(self._episodes[number], folder / str(number), self._start_ns, MAX_BOTTLES)
-        deep = {"reliability": "reliable", "history": "keep_last", "depth": qos.RECORDED.depth}
-        (folder / "qos.yaml").write_text(yaml.safe_dump({f"/{name}": dict(deep) for name in self._topics.values()}))
         command = ["ros2", "bag", "play", str(folder / str(number)), "--start-paused", "--disable-keyboard-controls"]
-        command += ["--rate", str(self._rate), "--wait-for-all-acked", "10000"]
-        command += ["--qos-profile-overrides-path", str(folder / "qos.yaml"), "--clock"]
+        command += ["--rate", str(self._rate), "--wait-for-all-acked", "10000", "--clock"]
         self._player = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True, preexec_fn=die_with_parent
         )
