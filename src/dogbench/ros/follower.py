@@ -5,6 +5,7 @@ from time import monotonic
 
 from water_delivery.msg import EpisodeProgress
 
+from dogbench.bags.events import decode_event
 from dogbench.bags.packer import stamp_of
 from dogbench.bags.tape import Tape
 from dogbench.ros import qos
@@ -42,6 +43,12 @@ class Follower(BenchNode):
         return self.hears(list(self.topics.values()))
 
     def _receive(self, role: str, data: bytes) -> None:
+        if role == "events":
+            is_start = decode_event(data).kind == "start"
+            if is_start and self.tape.start:  # the last episode's stop or stragglers never came
+                self._finish()
+            elif not (is_start or self.tape.start):  # of an episode whose start this node missed
+                return
         tape, t_ns = self.tape, stamp_of(data)
         tape.add(role, data)
         self.on_message(role, t_ns, data)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -32,13 +32,26 @@ from dogbench.task.profile import bottle_roles, load_profile
 from dogbench.task.robot import JOINTS
 from dogbench.task.scene import MAX_BOTTLES
 
-_PATIENCE_S = 60.0
+_SETTLE_S, _RESULT_S, _PATIENCE_S = 1.0, 15.0, 60.0
+_RETRIES = 2
 _SECOND_NS = 10**9
 
 
 def _pose(pose: Any) -> tuple[float, ...]:
     at, turn = pose.position, pose.orientation
     return (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w)
+
+
+@dataclass
+class _Take:
+    """One playing of one episode."""
+
+    player: "subprocess.Popen[bytes]"
+    start_ns: int
+    alive_s: float
+    heard_s: float = 0.0
+    resumed: bool = False
+    result: Result | None = None
 
 
 class Replayer(BenchNode):
@@ -54,9 +67,8 @@ class Replayer(BenchNode):
 
         self._folder = TemporaryDirectory()
         self._topics = load_profile().bindings(MAX_BOTTLES)
-        self._player: subprocess.Popen[bytes] | None = None
-        self._start_ns, self._stop_ns, self._since_s, self._resumed = 0, 0, monotonic(), False
-        self._answered_ns = 0
+        self._take: _Take | None = None
+        self._stop_ns = self._failures = 0
         self._resume = self.create_client(Resume, "rosbag2_player/resume")
         self.create_subscription(EpisodeProgress, "episode/progress", self._on_progress, qos.STATUS)
         self.create_subscription(EpisodeResult, "episode/result", self._on_result, qos.LATCHED)
@@ -83,61 +95,71 @@ class Replayer(BenchNode):
             take = lambda message, role=role: poses.update({role: _pose(message.pose)})  # noqa: E731
             self.create_subscription(PoseStamped, self._topics[role], take, qos.STATUS)
 
-    def _play_next(self) -> None:
+    def _play(self) -> None:
         """Paused, so that no message is sent before the evaluator listens."""
-        folder, number = Path(self._folder.name), len(self._live)
-        self._start_ns = self._stop_ns + _SECOND_NS
-        self._stop_ns = export(self._episodes[number], folder / str(number), self._start_ns, MAX_BOTTLES)
-        command = ["ros2", "bag", "play", str(folder / str(number)), "--start-paused", "--disable-keyboard-controls"]
-        command += ["--rate", str(self._rate), "--wait-for-all-acked", "10000", "--clock"]
-        self._player = subprocess.Popen(
+        start_ns = self._stop_ns + _SECOND_NS
+        bag = Path(self._folder.name, str(start_ns))
+        self._stop_ns = export(self._episodes[len(self._live)], bag, start_ns, MAX_BOTTLES)
+        command = ["ros2", "bag", "play", str(bag), "--start-paused", "--disable-keyboard-controls", "--clock"]
+        command += ["--rate", str(self._rate / 2**self._failures), "--wait-for-all-acked", "10000"]
+        player = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True, preexec_fn=die_with_parent
         )
-        self._since_s, self._resumed = monotonic(), False
+        self._take = _Take(player, start_ns, monotonic())
 
     def _on_progress(self, message: Any) -> None:
-        playing = self._player and self._start_ns > self._answered_ns
-        if message.stage != "ready":
-            self._resumed = True
-        elif playing and not self._resumed and self._resume.service_is_ready() and self._is_heard():
-            self._resume.call_async(Resume.Request())
-
-    def _is_heard(self) -> bool:
-        return self.hears([name for role, name in self._topics.items() if role != "commands"])
+        take = self._take
+        if not take or message.stage != "ready" or take.resumed or not self._resume.service_is_ready():
+            return
+        # The evaluator has found the player. Nothing says when the player has found the evaluator, so allow for it.
+        take.heard_s = take.heard_s or monotonic()
+        if monotonic() - take.heard_s > _SETTLE_S * 2**self._failures:
+            self._resume.call_async(Resume.Request()).add_done_callback(lambda _: setattr(take, "resumed", True))
 
     def _on_result(self, message: Any) -> None:
-        if from_stamp(message.header.stamp) == self._start_ns > self._answered_ns:
-            self._live.append(Result.from_json(json.loads(message.json)))
-            self._answered_ns = self._start_ns
+        if self._take and from_stamp(message.header.stamp) == self._take.start_ns:
+            self._take.result = Result.from_json(json.loads(message.json))
 
     def _watch(self) -> None:
-        status = self._player.poll() if self._player else 0
-        if status:
+        take = self._take
+        if take is None:
+            self._finish() if len(self._live) == len(self._episodes) else self._play()
+        elif status := take.player.poll():
             raise HarnessError(f"`ros2 bag play` failed (exit status {status})")
-        if status is None:
-            if self._resumed:
-                self._since_s = monotonic()
-        elif self._answered_ns == self._start_ns:
-            self._finish() if len(self._live) == len(self._episodes) else self._play_next()
-            return
-        if monotonic() - self._since_s > _PATIENCE_S:
-            raise HarnessError(f"the evaluator has not answered for {_PATIENCE_S:g} s")
+        elif status is None:
+            if take.resumed:
+                take.alive_s = monotonic()
+            elif monotonic() - take.alive_s > _PATIENCE_S:
+                raise HarnessError(f"the evaluator and `ros2 bag play` have not found each other in {_PATIENCE_S:g} s")
+        elif take.result or monotonic() - take.alive_s > _RESULT_S:
+            self._conclude(take.result)
+
+    def _conclude(self, live: Result | None) -> None:
+        """The player keeps only ten messages a topic, so a busy machine can lose some; then it plays again, slower."""
+        self._take, lost = None, live is None or live.notes != self._offline[len(self._live)].result.notes
+        if live and not (lost and self._failures < _RETRIES):
+            self._live.append(live)
+        elif self._failures < _RETRIES:
+            self._failures += 1
+            self.get_logger().warning("messages were lost on the way; playing this episode again at half the rate")
+        else:
+            raise HarnessError("the evaluator gave no result")
 
     def _finish(self) -> None:
         display.show(
             [replace(e, result=live) for e, live in zip(self._offline, self._live, strict=True)], as_json=False
         )
         if self._live != [entry.result for entry in self._offline]:
-            raise HarnessError("the evaluator's result differs from that of `dogbench score`; try a lower rate")
+            raise HarnessError("the evaluator's result differs from that of `dogbench score`")
         print("The evaluator's results equal those of `dogbench score`.", flush=True)
         self.finished = True
 
     def close(self) -> None:
-        if self._player:
-            self._player.send_signal(signal.SIGINT)
+        if self._take:
+            self._take.player.send_signal(signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
-                self._player.wait(3)
-            self._player.kill()
+                self._take.player.wait(3)
+            self._take.player.kill()
         self._folder.cleanup()
 
 
