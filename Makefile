@@ -18,7 +18,8 @@ ROS_PREFIX := export AMENT_PREFIX_PATH="$$PWD/$(ROS)" CMAKE_PREFIX_PATH="$$PWD/$
 COLCON := test/fixtures/tf2_msgs --cmake-args "-DCMAKE_PROJECT_INCLUDE=$$PWD/cmake/wheels.cmake" -Wno-dev
 SIM = dogbench graph sim $(ARGS)
 endif
-ACTIVATE := source $(ROS)/bin/activate && $(ROS_PREFIX)
+# colcon's scripts do not quote the path of its Python, which may hold a space.
+ACTIVATE := source $(ROS)/bin/activate && export COLCON_PYTHON_EXECUTABLE=$(ROS)/bin/python && $(ROS_PREFIX)
 IN_ROS := $(ACTIVATE) source $(ROS)/install/local_setup.bash &&
 
 .PHONY: demo sim ros test check bench evidence lock

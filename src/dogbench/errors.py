@@ -27,6 +27,10 @@ class UnreadableError(InputError):
 class HarnessError(DogbenchError):
     """The benchmark or its surroundings failed; the robot is not to blame."""
 
+    @staticmethod
+    def of(error: OSError, place: object = "input or output") -> "HarnessError":
+        return HarnessError(f"{error.filename or place}: {error.strerror}")
+
 
 class AgentError(DogbenchError):
     """The agent raised, hung, died or returned an action that cannot be applied."""

@@ -16,6 +16,7 @@ from programs import (
     saved,
     scene_file,
     short_scene,
+    spawn,
     start,
     wait_for,
 )
@@ -101,6 +102,9 @@ def test_existing_run_is_never_overwritten(three, tmp_path):
         ("ReturnsNan", "NaN"),
         ("ReturnsNothing", "must return a dogbench.Action"),
         ("Hangs", "hung"),
+        ("ReturnsAnArrayAsStop", "reading the action raised ValueError"),
+        ("HangsWithAServer", "hung"),
+        ("DiesWithAFork", "exit status 7"),
         ("Exits", "SystemExit"),
         ("Dies", "exit status 7"),
         ("Segfaults", "Segmentation fault"),
@@ -122,7 +126,7 @@ def test_agent_module_is_found_in_the_working_folder(tmp_path):
     assert as_json("run", "--agent", "mine:Crouches", folder=tmp_path)["episodes"][0]["outcome"] == "stopped"
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_interruption_keeps_the_finished_episodes(tmp_path, how):
     process = start("run", "--episodes", 500, "--workers", 2, "--out", "o", "--json", folder=tmp_path)
     wait_for((tmp_path / "o" / "episode_0003").exists, "a fourth episode")
@@ -137,7 +141,9 @@ def test_interruption_keeps_the_finished_episodes(tmp_path, how):
 
 
 def test_killed_run_leaves_no_process(tmp_path):
-    process = start("run", "--agent", f"{UNRULY}:Hangs", "--episodes", 2, "--workers", 1, "--out", "o", folder=tmp_path)
+    process = start(
+        "run", "--agent", f"{UNRULY}:HangsWithAServer", "--episodes", 2, "--workers", 1, "--out", "o", folder=tmp_path
+    )
     wait_for((tmp_path / "o" / "episode_0001").exists, "the second episode")
     process.kill()
     finish(process)
@@ -160,6 +166,19 @@ def test_lost_worker_is_a_harness_error_and_the_run_goes_on(tmp_path):
     assert result["episodes"][0]["measures"]["duration_s"] > 0.5
     assert (result["summary"]["counted"], result["summary"]["excluded"]) == (1, 1)
     assert as_json("score", "o", folder=tmp_path) == result
+
+
+def test_agent_that_loads_in_one_worker_only_is_refused_before_anything_is_written(tmp_path):
+    (tmp_path / "greedy.py").write_text('open("the only GPU", "x")\n' + UNRULY.read_text())
+    done = dogbench("run", "--agent", "greedy.py:Crouches", "--episodes", 4, "--workers", 2, folder=tmp_path)
+    assert (done.returncode, "(greedy.py:1)" in done.stderr, "--workers 1" in done.stderr) == (2, True, True)
+    assert not (tmp_path / "bags").exists()
+
+
+def test_failing_disk_ends_the_run_with_a_message_and_no_half_episode(tmp_path):
+    done = finish(spawn(["sh", "-c", 'ulimit -f 200; exec "$0" -m dogbench run --out o', sys.executable], tmp_path))
+    assert (done.returncode, "File too large" in done.stderr, "Traceback" in done.stderr) == (3, True, False)
+    assert [path.name for path in (tmp_path / "o").iterdir()] == ["result.json"]
 
 
 def bottle(**changes):
@@ -191,6 +210,7 @@ def test_bad_scene_gets_one_line_and_nothing_is_written(tmp_path, change, words)
         (("--agent", "missing.py:Dog"), "cannot import"),
         (("--agent", f"{UNRULY}:Crouch"), "did you mean 'Crouches'"),
         (("--agent", "pathlib:Path"), "no reset method"),
+        (("--agent", f"{UNRULY}:NeedsWeights"), "must need no arguments"),
         (("--robot", "go9"), "shipped robots (reference"),
         (("--episodes", "0"), "episodes: must be from 1"),
         (("--seed", "-1"), "seed: must be from 0"),

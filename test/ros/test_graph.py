@@ -85,6 +85,14 @@ def test_ctrl_c_keeps_the_finished_episodes(start_graph, tmp_path):
     assert as_json("score", "o", folder=tmp_path) == saved(tmp_path / "o")
 
 
+def test_terminated_launcher_leaves_no_node(start_graph, tmp_path):
+    process = start_graph(agent="idle", episodes=50, out="o")
+    wait_for(lambda: is_recording(tmp_path / "o"), "some recording")
+    process.terminate()
+    wait_for(lambda: process.poll() is not None and not processes_in(tmp_path), "every process end")
+    assert as_json("score", "o", folder=tmp_path)["episodes"][0]["outcome"] == "harness_error"
+
+
 def test_stalled_recorder_changes_no_result(start_graph, tmp_path):
     process = start_graph(out="o")
     wait_for(lambda: is_recording(tmp_path / "o"), "some recording")

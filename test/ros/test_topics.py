@@ -22,7 +22,7 @@ from water_delivery.srv import MarkEvent, StopEpisode
 
 from dogbench.bags.reading import read_episode
 from dogbench.ros import qos
-from programs import finish, saved, short_scene, wait_for
+from programs import as_json, finish, saved, short_scene, wait_for
 
 
 class User:
@@ -80,7 +80,12 @@ def test_users_own_node_drives_marks_and_stops(start_graph, join, tmp_path):
         user.listen(kind, topic)
     user.listen(DiagnosticArray, "/diagnostics")
     user.listen(EpisodeProgress, "episode/progress")
-    latched = {"robot_description": String, "scene/markers": MarkerArray, "tf_static": TFMessage}
+    latched = {
+        "episode/setup": String,
+        "robot_description": String,
+        "scene/markers": MarkerArray,
+        "tf_static": TFMessage,
+    }
     for topic, kind in (latched | {"episode/result": EpisodeResult}).items():
         user.listen(kind, topic, qos.LATCHED)
     outputs = {"cmd_vel": Twist, "arm/command": JointState, "gripper/command": Float64}
@@ -103,6 +108,7 @@ def test_users_own_node_drives_marks_and_stops(start_graph, join, tmp_path):
     user.until(lambda: abs(heard["truth/odom"][-1].twist.twist.linear.x) < 0.002, "it halt when cmd_vel goes silent")
 
     user.until(lambda: all(heard[topic] for topic in (*latched, "tf")), "what RViz needs")
+    assert json.loads(heard["episode/setup"][0].data)["scene"]["scene_id"] == "water_delivery_001"
     links = {link.get("name") for link in ElementTree.fromstring(heard["robot_description"][0].data).iter("link")}
     parents = {
         t.child_frame_id: t.header.frame_id for t in (*heard["tf"][-1].transforms, *heard["tf_static"][0].transforms)
@@ -120,6 +126,8 @@ def test_users_own_node_drives_marks_and_stops(start_graph, join, tmp_path):
     user.until(lambda: any(p.stage == "fetching" and p.elapsed_s > 0 for p in heard["episode/progress"]), "progress")
 
     assert "did you mean 'fell'" in user.call(MarkEvent, "episode/mark", kind="fel").message
+    assert not user.call(MarkEvent, "episode/mark", kind="lie_down").success
+    assert not user.call(StopEpisode, "episode/stop", cause="harness_error").success
     assert user.call(MarkEvent, "episode/mark", kind="no_collision", detail="干净").success
     assert user.call(StopEpisode, "episode/stop", detail="enough").success
     (live,) = user.until(lambda: heard["episode/result"], "the result")
@@ -135,6 +143,21 @@ def test_users_own_node_drives_marks_and_stops(start_graph, join, tmp_path):
     assert read_episode(tmp_path / "o" / "episode_0000").marks("no_collision")[0].detail == "干净"
     times = [(message.clock.sec, message.clock.nanosec) for message in heard["/clock"]]
     assert times == sorted(set(times))
+
+
+def test_stray_commands_change_nothing_in_lockstep(start_graph, join, tmp_path):
+    process = start_graph(namespace="dog", out="o")
+    user, twist = join(process), Twist()
+    twist.angular.z, velocity = 1.0, user.node.create_publisher(Twist, "cmd_vel", 10)
+    user.until(lambda: process.poll() is not None, "the graph exit", lambda: velocity.publish(twist))
+    assert saved(tmp_path / "o") == as_json("run", folder=tmp_path)
+
+
+def test_episode_waits_for_the_users_nodes(start_graph, tmp_path):
+    process = start_graph(agent="none", out="o")
+    stream = process.stdout if "launch" in process.args else process.stderr
+    assert any("waiting for your nodes" in line for line in stream)
+    assert [path.name for path in (tmp_path / "o").iterdir()] == ["result.json"]
 
 
 def test_python_agent_also_runs_in_real_time(start_graph, tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import synthetic as syn
-from dogbench.episode.episode import STOP_CAUSES, Event
+from dogbench.episode.episode import Event
 from dogbench.episode.result import Result
 from dogbench.errors import InputError
 from dogbench.scoring.score import score
@@ -105,7 +105,7 @@ EVENTS = st.builds(
     Event,
     t_ns=st.integers(-(10**9), 15 * 10**9) | st.just(2 * 10**18),
     kind=st.sampled_from(["start", "stop", "unheard_of", *MARKS]),
-    cause=st.sampled_from(["", *STOP_CAUSES]),
+    cause=st.sampled_from(["", "stopped", "timeout", "judged", "agent_error", "harness_error"]),
     bottle=st.integers(0, 1),
     impulse_n_s=st.floats(),
 )

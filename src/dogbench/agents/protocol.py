@@ -2,7 +2,9 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
+import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import Protocol
@@ -17,6 +19,8 @@ SHIPPED = {
     "reference": "dogbench.agents.reference:Reference",
     "idle": "dogbench.agents.idle:Idle",
 }
+_MAX_DETAIL = 400
+_NOT_THEIRS = ("<", str(Path(__file__).parents[1]), str(Path(importlib.__file__).parent))
 
 
 class Agent(Protocol):
@@ -25,6 +29,15 @@ class Agent(Protocol):
 
     def act(self, observation: Observation) -> Action:
         """Called once a control period."""
+
+
+def described(error: BaseException) -> str:
+    """In one line, with the innermost place that is the agent's own or its libraries'."""
+    what = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_DETAIL]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_NOT_THEIRS)
+    ]
+    return f"{what} ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else what
 
 
 def _import(place: str) -> ModuleType:
@@ -50,7 +63,7 @@ def agent_class(name: str) -> type[Agent]:
     try:
         module = importlib.import_module(place) if name in SHIPPED else _import(place)
     except (Exception, SystemExit) as error:
-        raise InputError(f"agent {name!r}: cannot import {place}: {type(error).__name__}: {error}") from None
+        raise InputError(f"agent {name!r}: cannot import {place}: {described(error)}") from None
     found = getattr(module, class_name, None)
     if not isinstance(found, type):
         agents = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "act")]
@@ -58,4 +71,8 @@ def agent_class(name: str) -> type[Agent]:
     for method in ("reset", "act"):
         if not callable(getattr(found, method, None)):
             raise InputError(f"agent {name!r}: has no {method} method; it needs reset(task) and act(observation)")
+    try:
+        inspect.signature(found.__init__).bind(None)  # type: ignore[misc]
+    except TypeError as error:
+        raise InputError(f"agent {name!r}: its constructor must need no arguments ({error})") from None
     return found

@@ -1,6 +1,7 @@
 """Agents under supervision: whatever goes wrong with one becomes an ``AgentError``."""
 
 import multiprocessing
+import os
 import pickle
 import select
 import signal
@@ -9,60 +10,70 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from pathlib import Path
+from time import monotonic
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from dogbench.agents.protocol import SHIPPED, Agent, agent_class
+from dogbench.agents.protocol import SHIPPED, Agent, agent_class, described
 from dogbench.episode.action import Action, checked
 from dogbench.episode.observation import Observation
 from dogbench.errors import AgentError, DogbenchError, InputError
-from dogbench.processes import become_child
+from dogbench.processes import become_child, reaper
 from dogbench.task.task import Task
 
 # Importing, building and resetting may load a model, so they get this many times the limit of one action.
 LOADING_FACTOR = 12
-_MAX_DETAIL = 400
+_GLANCE_S = 0.2
 
 T = TypeVar("T")
 
 
 class Supervised(Agent, Protocol):
+    def build(self) -> None:
+        """Ahead of an episode, if it can be; otherwise its reset tries again and says why not."""
+
     def close(self) -> None: ...
 
 
 def _guarded(step: str, call: Callable[..., T], *arguments: object) -> T:
     try:
         return call(*arguments)
-    except (Exception, SystemExit) as error:
+    except (AgentError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
         traceback.print_exception(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        what = " ".join(f"{type(error).__name__}: {error}".split())[:_MAX_DETAIL]
-        raise AgentError(f"{step} raised {what} ({Path(frame.filename).name}:{frame.lineno})") from None
+        raise AgentError(f"{step} raised {described(error)}") from None
 
 
 class InProcess:
-    """Catches what an agent raises and checks what it returns. It is built at its first reset."""
+    """Catches what an agent raises and checks what it returns."""
 
     def __init__(self, name: str) -> None:
         self._class = agent_class(name)
         self._agent: Agent | None = None
 
-    def reset(self, task: Task) -> None:
+    def _built(self) -> Agent:
         if self._agent is None:
             self._agent = _guarded("the agent's constructor", self._class)
-        _guarded("reset()", self._agent.reset, task)
+        return self._agent
+
+    def build(self) -> None:
+        with suppress(AgentError):
+            self._built()
+
+    def reset(self, task: Task) -> None:
+        _guarded("reset()", self._built().reset, task)
 
     def act(self, observation: Observation) -> Action:
-        assert self._agent is not None
-        return checked(_guarded("act()", self._agent.act, observation))
+        return _guarded("reading the action", checked, _guarded("act()", self._built().act, observation))
 
     def close(self) -> None:
         pass
 
 
 def _serve(name: str, pipe: Connection) -> None:
+    os.setsid()  # so that whatever the agent starts can be ended with it
     become_child()
     agent: InProcess | None = None
     with suppress(EOFError, ConnectionError):
@@ -76,6 +87,8 @@ def _serve(name: str, pipe: Connection) -> None:
                     reply = tuple(getattr(action, field) for field in Action.__slots__)
                 elif step == "reset()":
                     agent.reset(argument)
+                elif step == "building the agent":
+                    agent.build()
             except DogbenchError as error:
                 reply = error
             pipe.send_bytes(pickle.dumps(reply))
@@ -93,6 +106,10 @@ class InOwnProcess:
             self.close()
             raise (error if isinstance(error, InputError) else InputError(f"agent {name!r}: {error}")) from None
 
+    def build(self) -> None:
+        with suppress(DogbenchError):
+            self._call("building the agent", None, LOADING_FACTOR * self._timeout_s)
+
     def reset(self, task: Task) -> None:
         try:
             self._call("reset()", task, LOADING_FACTOR * self._timeout_s)
@@ -108,6 +125,8 @@ class InOwnProcess:
         process = context.Process(target=_serve, args=(self._name, far_end))
         process.start()
         far_end.close()
+        assert process.pid
+        self._reaper = reaper(process.pid)
         self._poll = select.poll()
         self._poll.register(self._pipe, select.POLLIN)
         return process
@@ -116,9 +135,13 @@ class InOwnProcess:
         process = self._process = self._process or self._start()
         try:
             self._pipe.send_bytes(pickle.dumps((step, argument)))
-            if not self._poll.poll(timeout_s * 1000):
-                self.close(grace_s=0.0)
-                raise AgentError(f"{step} hung: no answer in {timeout_s:g} s")
+            deadline_s = monotonic() + timeout_s
+            while not self._poll.poll(_GLANCE_S * 1000):
+                if not process.is_alive():  # a process that it forked may hold the pipe open
+                    raise EOFError
+                if monotonic() > deadline_s:
+                    self.close(grace_s=0.0)
+                    raise AgentError(f"{step} hung: no answer in {timeout_s:g} s")
             reply = pickle.loads(self._pipe.recv_bytes())
         except (EOFError, ConnectionError):
             self.close()
@@ -134,6 +157,7 @@ class InOwnProcess:
             self._pipe.close()
             self._process.join(grace_s)
             self._process.kill()
+            self._reaper.communicate()
             self._process.join()
             self._process = None
 

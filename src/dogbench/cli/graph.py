@@ -17,7 +17,7 @@ def sim(
     robot: options.Robot = Plan.robot,
     episodes: options.Episodes = Plan.episodes,
     seed: options.Seed = Plan.seed,
-    workers: Annotated[int | None, Option(hidden=True)] = None,  # as in `run`; a graph runs one episode at a time
+    workers: Annotated[int | None, Option(hidden=True)] = None,
     out: options.Out = None,
     gui: options.Gui = False,
     agent_timeout: options.AgentTimeout = Plan.agent_timeout_s,
@@ -29,6 +29,9 @@ def sim(
     """Run episodes through the ROS graph of sim.launch.py."""
     from dogbench.ros.graph import SimGraph
     from dogbench.ros.processes import run_graph
+    from dogbench.runs.terminal import say
 
+    if workers and workers > 1:
+        say("A graph runs one episode at a time, so --workers changes nothing.")
     plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout)
     return run_graph(SimGraph(plan, namespace, realtime, domain_id), json)

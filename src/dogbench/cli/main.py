@@ -9,7 +9,9 @@ import typer
 
 from dogbench import __version__
 from dogbench.cli import graph, info, listing, run, score
-from dogbench.errors import INTERRUPTED, DogbenchError, InputError
+from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError, InputError
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run")(run.command)
@@ -30,14 +32,15 @@ def _root(
 
 
 def _interrupt(_signal: int, _frame: FrameType | None) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # a second Ctrl-C must not cut the saving short
+    for number in _SIGNALS:  # a second Ctrl-C must not cut the saving short
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
     try:
         sys.exit(app(prog_name="dogbench", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
@@ -47,4 +50,4 @@ def main() -> None:
     except DogbenchError as error:
         sys.exit(error.report())
     except OSError as error:
-        sys.exit(DogbenchError(f"{error.filename or 'input or output'}: {error.strerror}").report())
+        sys.exit(HarnessError.of(error).report())

@@ -26,7 +26,10 @@ def command(
     with display.progress(episodes) as advance:
         done = run(plan, workers, advance)
     display.show(done.entries, json)
-    say(f"{'Interrupted; the finished episodes are' if done.interrupted else 'Saved'} in {done.folder}")
+    cut_short = done.interrupted or done.failure
+    say(f"{'Ended early; the finished episodes are' if cut_short else 'Saved'} in {done.folder}")
+    if done.failure:
+        raise done.failure
     if done.interrupted:
         return INTERRUPTED
     return HarnessError.exit_status if any(entry.result.outcome == "harness_error" for entry in done.entries) else 0

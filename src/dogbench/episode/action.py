@@ -34,13 +34,19 @@ class Action:
         return self.joint_positions is not None or self.joint_torques is not None
 
 
+def by_joint(values: Mapping[str, float] | None) -> list[float]:
+    """In the order of ``JOINTS``, with NaN for those that are not named."""
+    return [(values or {}).get(name, math.nan) for name in JOINTS]
+
+
 def _numbers(field: str, values: Any, count: int) -> tuple[float, ...]:
     try:
-        numbers = () if isinstance(values, str) else tuple(map(float, values))
+        numbers = () if isinstance(values, str | dict | set) else tuple(map(float, values))
     except (TypeError, ValueError, OverflowError):
         numbers = ()
     if len(numbers) != count:
-        raise AgentError(f"the action's {field} must be {count} number(s), got {reprlib.repr(values)}")
+        got = f"the shape {tuple(values.shape)}" if hasattr(values, "shape") else reprlib.repr(values)
+        raise AgentError(f"the action's {field} must be {count} number(s), got {got}")
     if not all(map(math.isfinite, numbers)):
         raise AgentError(f"the action's {field} holds NaN or infinity: {reprlib.repr(numbers)}")
     return numbers

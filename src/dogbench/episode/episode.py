@@ -12,7 +12,6 @@ from dogbench.episode.setup import Setup
 Floats = NDArray[np.float64]
 Stamps = NDArray[np.int64]
 
-STOP_CAUSES = ("stopped", "timeout", "judged", "agent_error", "harness_error")
 
 S = TypeVar("S", bound="Series")
 

@@ -15,7 +15,7 @@ from dogbench.episode.action import Action
 from dogbench.episode.observation import Observation
 from dogbench.errors import AgentError, HarnessError
 from dogbench.ros import qos
-from dogbench.ros.commands import Outbox
+from dogbench.ros.commands import Outbox, to_command
 from dogbench.ros.node import BenchNode, message_class, run_node, to_stamp
 from dogbench.task.task import Task
 
@@ -47,22 +47,24 @@ class AgentNode(BenchNode):
         self.create_subscription(message_class("events"), bindings["events"], self._on_event, qos.RECORDED, raw=True)
         for role, topic in self._topics.items():
             self.create_subscription(message_class(role), topic, partial(self._on_state, role), qos.RECORDED, raw=True)
+        self._agent.build()
         self.every(0.1, self._say_ready)
 
     def _say_ready(self) -> None:
-        if self._start_ns is None and self._outbox.is_heard and self.hears(self._inputs):
-            self._step.publish(AgentStep(commands=self._outbox.sent))
+        if self._start_ns is None and (self._outbox.is_heard or not self._realtime) and self.hears(self._inputs):
+            self._step.publish(AgentStep())
 
-    def _answer(self, t_ns: int, stop: bool = False, error: str = "") -> None:
-        message = AgentStep(commands=self._outbox.sent, stop=stop, error=error)
+    def _answer(self, t_ns: int, action: Action | None = None, error: str = "") -> None:
+        message = AgentStep(command=to_command(action), stop=action.stop) if action else AgentStep(error=error)
         message.header.stamp = to_stamp(t_ns)
         self._step.publish(message)
-        self._acting = not (stop or error)
+        self._acting = action is not None and not action.stop
 
     def _on_event(self, data: bytes) -> None:
         event = decode_event(data)
         if event.kind == "stop":
             self._start_ns, self._acting = None, False
+            self._agent.build()
             self._say_ready()
         elif event.kind == "start":
             setup = setup_of(event)
@@ -112,7 +114,7 @@ class AgentNode(BenchNode):
             self._answer(t_ns, error=str(error))
         else:
             self._outbox.send(action, to_stamp(t_ns))
-            self._answer(t_ns, stop=action.stop)
+            self._answer(t_ns, action)
 
     def close(self) -> None:
         self._agent.close()

@@ -7,13 +7,15 @@ from typing import Any
 from geometry_msgs.msg import Twist, TwistStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
+from water_delivery.msg import Command
 
-from dogbench.episode.action import STILL, Action, checked
+from dogbench.episode.action import STILL, Action, by_joint, checked
 from dogbench.errors import AgentError
 from dogbench.ros import qos
 from dogbench.ros.node import BenchNode
 from dogbench.task.files import choices
 from dogbench.task.robot import ARM_JOINTS, Robot
+from dogbench.task.robot import JOINTS as JOINT_NAMES
 
 TOPICS = VELOCITY, ARM, GRIPPER, JOINTS = ["cmd_vel", "arm/command", "gripper/command", "joint/command"]
 
@@ -23,9 +25,31 @@ def _types(node: BenchNode) -> dict[str, Any]:
     return {VELOCITY: TwistStamped if stamped else Twist, ARM: JointState, GRIPPER: Float64, JOINTS: JointState}
 
 
+def to_command(action: Action) -> Any:
+    command = Command(twist=action.twist, arm_rad=action.arm_rad or [math.nan] * len(ARM_JOINTS))
+    command.gripper_m = math.nan if action.gripper_m is None else action.gripper_m
+    if action.is_joint_level:
+        command.joint_positions, command.joint_torques = (
+            by_joint(action.joint_positions),
+            by_joint(action.joint_torques),
+        )
+    return command
+
+
+def from_command(command: Any, stop: bool) -> Action:
+    def named(values: Any) -> dict[str, float] | None:
+        given = {name: value for name, value in zip(JOINT_NAMES, values, strict=False) if not math.isnan(value)}
+        return given if len(values) else None
+
+    arm = None if math.isnan(command.arm_rad[0]) else command.arm_rad
+    gripper = None if math.isnan(command.gripper_m) else command.gripper_m
+    return checked(
+        Action(command.twist, arm, gripper, named(command.joint_positions), named(command.joint_torques), stop)
+    )
+
+
 class Outbox:
     def __init__(self, node: BenchNode) -> None:
-        self.sent = 0
         types = _types(node)
         self._publishers = {topic: node.create_publisher(kind, topic, qos.COMMAND) for topic, kind in types.items()}
         self._velocity, self._arm, self._gripper = types[VELOCITY](), JointState(name=ARM_JOINTS), Float64()
@@ -36,7 +60,6 @@ class Outbox:
 
     def _publish(self, topic: str, message: Any) -> None:
         self._publishers[topic].publish(message)
-        self.sent += 1
 
     def send(self, action: Action, stamp: Any) -> None:
         if action.is_joint_level:
@@ -63,12 +86,9 @@ class Outbox:
 class Inbox:
     """Whichever of ``cmd_vel`` and ``joint/command`` came last sets the action level."""
 
-    def __init__(self, node: BenchNode, robot: Robot, on_command: Any) -> None:
-        self.received = 0
+    def __init__(self, node: BenchNode, robot: Robot) -> None:
         self._robot = robot
-        self._timeout_s = node.parameter(
-            "cmd_vel_timeout_s", 0.5, "In real time, the dog halts after this long with none."
-        )
+        self._timeout_s = node.parameter("cmd_vel_timeout_s", 0.5, "The dog halts after this long with none.")
         self.clear()
         takers = {
             VELOCITY: self._take_velocity,
@@ -77,13 +97,7 @@ class Inbox:
             JOINTS: self._take_joints,
         }
         for topic, kind in _types(node).items():
-
-            def receive(message: Any, take: Any = takers[topic]) -> None:
-                self.received += 1
-                take(message)
-                on_command()
-
-            node.create_subscription(kind, topic, receive, qos.COMMAND)
+            node.create_subscription(kind, topic, takers[topic], qos.COMMAND)
 
     def clear(self) -> None:
         self._twist, self._twist_at_s = STILL, 0.0
@@ -124,11 +138,11 @@ class Inbox:
             else:
                 self._positions[name] = position
 
-    def take(self, realtime: bool, stop: bool) -> Action:
+    def take(self, stop: bool) -> Action:
         """The commands since the last call, as one checked action."""
         if self._fault:
             raise AgentError(self._fault)
-        stale = realtime and monotonic() - self._twist_at_s > self._timeout_s
+        stale = monotonic() - self._twist_at_s > self._timeout_s
         action = Action(
             STILL if stale or self._joint_level else self._twist,
             list(self._arm.values()) if self._arm_is_new else None,

@@ -16,6 +16,8 @@ from dogbench.runs.plan import Plan
 
 PACKAGE = "water_delivery"
 NO_AGENT = "none"
+# Set for a node that must not outlive the process that started it.
+SUPERVISED = "DOGBENCH_SUPERVISED"
 CONDUCTOR = "ros_benchmark_diagnostic"
 # Robots default to domain 0. These are for simulation alone, and are the last whose ports are not ephemeral on Linux.
 SIM_DOMAINS = range(80, 102)
@@ -75,6 +77,8 @@ class SimGraph:
         }
         for name in ("agent", "evaluator", CONDUCTOR):
             parameters[name]["bottles"] = self.bottles
+        if not has_agent:
+            parameters[CONDUCTOR]["patience_s"] = 86400.0
         wanted = (name for name in parameters if has_agent or name != "agent")
         return [NodeSpec(name, {"use_sim_time": True, **parameters[name]}) for name in wanted]
 

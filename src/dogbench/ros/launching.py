@@ -1,6 +1,7 @@
 """What the launch files share. Like them, it runs in ROS's own Python and imports none of our dependencies."""
 
 import atexit
+import difflib
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from dogbench.errors import DogbenchError, InputError
-from dogbench.ros.graph import PACKAGE, Ending, NodeSpec, joining_line
+from dogbench.ros.graph import PACKAGE, SUPERVISED, Ending, NodeSpec, joining_line
 
 Arguments = Mapping[str, tuple[Any, str]]
 COMMON_ARGUMENTS: Arguments = {
@@ -63,6 +64,9 @@ def description(arguments: Arguments, start: Callable[[dict[str, Any]], list[Any
             texts = context.launch_configurations
             given = {name: _parsed(name, texts[name], type(default)) for name, (default, _) in arguments.items()}
             _check(given)
+            for name in texts.keys() - arguments.keys():  # only a warning, since it may be an including file's
+                for meant in difflib.get_close_matches(name, arguments, 1, 0.75):
+                    print(f"dogbench: warning: {name}:= is no argument here; did you mean {meant}:=?", file=sys.stderr)
             return start(given)
         except DogbenchError as error:
             exit_with(error.report())
@@ -109,6 +113,7 @@ def supervised(
             parameters=[*filter(None, [given["params_file"]]), values],
             ros_arguments=["--log-level", f"{logger}:={given['log_level']}"],
             output="screen",
+            additional_env={SUPERVISED: "1"},
             on_exit=on_exit,
         )
 

@@ -36,9 +36,9 @@ class Lockstep:
         else:
             self._ready.add(name)
 
-    def not_ready(self, commands: int) -> list[str]:
-        """Those that a new episode must still wait for, given how many commands have been received."""
-        agent_ready = not self._has_agent or (self.agent and not self.agent_ns and commands >= self.agent.commands)
+    def not_ready(self) -> list[str]:
+        """Those that a new episode must still wait for."""
+        agent_ready = not self._has_agent or (self.agent and not self.agent_ns)
         return [name for name in self._followed_ns if name not in self._ready] + ["the agent"] * (not agent_ready)
 
     def restart(self, t_ns: int) -> None:
@@ -46,9 +46,6 @@ class Lockstep:
         self.agent, self.agent_ns = None, 0
         self._ready.clear()
         self._followed_ns = dict.fromkeys(self._followed_ns, t_ns)
-
-    def has_answered(self, t_ns: int, commands: int) -> bool:
-        return self.agent_ns == t_ns and commands >= self.agent.commands
 
     def lagging(self, t_ns: int) -> str | None:
         return next((name for name, at_ns in self._followed_ns.items() if t_ns - at_ns > _MAX_LEAD_NS), None)

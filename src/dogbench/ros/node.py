@@ -1,5 +1,6 @@
 """What all of our nodes share: described parameters, wall-clock timers, the roles' topics and a clean exit."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from dogbench.bags.definitions import type_of
 from dogbench.errors import DogbenchError, HarnessError
+from dogbench.processes import die_with_parent
+from dogbench.ros.graph import SUPERVISED
 from dogbench.task.profile import load_profile
 from dogbench.task.scene import MAX_BOTTLES
 
@@ -67,8 +70,10 @@ class BenchNode(Node):  # type: ignore[misc]
 def run_node(make: Callable[[], BenchNode]) -> None:
     """Spin until the node has finished or a signal comes. A signal takes effect between callbacks, never in one."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.append(number))
+    if SUPERVISED in os.environ:  # `ros2 launch` leaves its nodes running when it is terminated
+        die_with_parent(signal.SIGTERM)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node, status = None, 0
     try:
@@ -81,7 +86,7 @@ def run_node(make: Callable[[], BenchNode]) -> None:
     except DogbenchError as error:
         status = error.report()
     except OSError as error:
-        status = HarnessError(f"{error.filename or 'input or output'}: {error.strerror}").report()
+        status = HarnessError.of(error).report()
     finally:
         if node:
             with suppress(OSError):

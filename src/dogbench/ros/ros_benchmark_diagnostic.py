@@ -77,6 +77,8 @@ class Diagnostic(Follower):
             return
         if self._request and self._request.done() and not self._request.result().success:
             self._waiting, self._request = (since_s, self._request.result().message), None
+            if monotonic() - since_s > _RETRY_S:
+                self.get_logger().info(f"waiting for {self._waiting[1]}", throttle_duration_sec=10)
         # Asked again if the answer was lost; the source refuses a second start while an episode runs.
         if not self._request or (not self._request.done() and monotonic() - self._asked_s > _RETRY_S):
             self._request = self._start.call_async(StartEpisode.Request(seed=self._seeds[len(self._journal.entries)]))

@@ -8,6 +8,7 @@ from pathlib import Path
 import rosbag2_py
 
 from dogbench.bags.definitions import type_of, typestore
+from dogbench.errors import HarnessError
 
 # rosbag2 cannot be told to flush, and writes a chunk only when it is full. Small ones bound what a crash loses.
 _STORAGE = "chunkSize: 16384\ncompression: Zstd\ncompressionLevel: Fast\nnoChunkCRC: false\n"
@@ -33,7 +34,10 @@ class Rosbag2Writer:
             self._writer.create_topic(rosbag2_py.TopicMetadata(number, name, type_of(role), "cdr", [], digest))
 
     def write(self, role: str, t_ns: int, data: bytes) -> None:
-        self._writer.write(self._topics[role], data, t_ns)
+        try:
+            self._writer.write(self._topics[role], data, t_ns)
+        except RuntimeError as error:
+            raise HarnessError(f"rosbag2 cannot write: {error}") from None
 
     def flush(self) -> None:
         pass

@@ -41,17 +41,22 @@ def close_run(graph: SimGraph, ending: Ending, as_json: bool = False) -> int:
     plan, out = graph.plan, graph.plan.out
     assert out
     entries, (cause, detail) = folder.load(out), _cause(ending)
-    for index, bag in list(enumerate(folder.bags_in(out)))[len(entries) :]:
-        setup = Setups.of(plan).for_seed(plan.seeds[index])
-        entries.append(folder.Entry(bag.name, salvage(bag, setup, cause, detail, graph.prefix)))
-        folder.save(out, entries)
+    try:
+        for index, bag in list(enumerate(folder.bags_in(out)))[len(entries) :]:
+            setup = Setups.of(plan).for_seed(plan.seeds[index])
+            entries.append(folder.Entry(bag.name, salvage(bag, setup, cause, detail, graph.prefix)))
+            folder.save(out, entries)
+    except OSError as error:
+        detail += f", and {HarnessError.of(error, out)}"
     display.show(entries, as_json)
     sys.stdout.flush()
     if ending.is_normal and len(entries) == plan.episodes:
         terminal.say(f"Saved in {out}")
         return HarnessError.exit_status if any(entry.result.outcome == "harness_error" for entry in entries) else 0
-    status = HarnessError(f"everything stopped because {detail}; what was recorded is in {out}").report()
-    return status if ending.node else INTERRUPTED
+    if ending.node is None:
+        terminal.say(f"Interrupted; what was recorded is in {out}")
+        return INTERRUPTED
+    return HarnessError(f"everything stopped because {detail}; what was recorded is in {out}").report()
 
 
 def main() -> int:

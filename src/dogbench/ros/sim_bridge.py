@@ -4,13 +4,13 @@ from time import monotonic, sleep
 from typing import Any
 
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 from water_delivery.srv import MarkEvent, StartEpisode, StopEpisode
 
 from dogbench.agents.supervised import LOADING_FACTOR
-from dogbench.episode.episode import STOP_CAUSES
 from dogbench.errors import AgentError, HarnessError
 from dogbench.ros import qos
-from dogbench.ros.commands import Inbox
+from dogbench.ros.commands import TOPICS, Inbox, from_command
 from dogbench.ros.graph import NO_AGENT
 from dogbench.ros.lockstep import Lockstep
 from dogbench.ros.node import BenchNode, from_stamp, message_class, run_node, to_stamp
@@ -25,6 +25,9 @@ from dogbench.task.marks import MARKS
 from dogbench.task.task import CONTROL_PERIOD_S
 
 _SPARE_S = 30.0
+# Whoever drives can call these services too, and must not be able to excuse a failure or a fall.
+_CAUSES = ("stopped", "judged", "agent_error")
+_MARKS = tuple(kind for kind in MARKS if kind not in ("lie_down", "stand_up"))
 
 
 class SimBridge(BenchNode):
@@ -52,7 +55,8 @@ class SimBridge(BenchNode):
         }
         self._clock_output = self.create_publisher(Clock, "/clock", qos.STATUS)
         self._scenery = Scenery(self, setup.scene, setup.robot)
-        self._inbox = Inbox(self, setup.robot, self._advance)
+        self._inbox = Inbox(self, setup.robot) if self._realtime else None
+        self._setup_output = self.create_publisher(String, "episode/setup", qos.LATCHED)
         self._lockstep = Lockstep(self, plan.agent != NO_AGENT, self._advance)
         self.create_service(StartEpisode, "episode/start", self._on_start)
         self.create_service(StopEpisode, "episode/stop", self._on_stop)
@@ -71,16 +75,25 @@ class SimBridge(BenchNode):
         self._stepped_s = monotonic()
 
     def _on_start(self, request: Any, response: Any) -> Any:
-        awaited = ["the running episode"] if self._session else self._lockstep.not_ready(self._inbox.received)
+        awaited = ["the running episode"] if self._session else self._lockstep.not_ready()
         if not awaited and not self._all_listen():
             awaited = ["subscribers to match"]
+        if not awaited and self._plan.agent == NO_AGENT and not self._has_company():
+            awaited = ["your nodes to publish a command topic, or to subscribe to the robot's state"]
         response.success, response.message = not awaited, " and ".join(awaited)
         if response.success:
             self._session = Session(self._backend, self._setups.for_seed(request.seed), self._next_start_ns)
-            self._inbox.clear()
+            self._setup_output.publish(String(data=self._session.setup.model_dump_json(exclude_none=True)))
+            if self._inbox:
+                self._inbox.clear()
             self._lockstep.restart(self._session.now_ns)
             self._publish_state(self._session, self._session.start())
         return response
+
+    def _has_company(self) -> bool:
+        """The time that it takes to start one's nodes in another terminal is not the robot's."""
+        listening = (self._outputs[role].get_subscription_count() > 2 for role in ("base", "joints", "events"))
+        return any(listening) or any(self.hears([topic]) for topic in TOPICS)
 
     def _all_listen(self) -> bool:
         """A subscriber that this side has not yet discovered would miss the first messages."""
@@ -93,8 +106,8 @@ class SimBridge(BenchNode):
 
     def _on_stop(self, request: Any, response: Any) -> Any:
         cause, start_ns = request.cause or "stopped", from_stamp(request.start)
-        if cause not in STOP_CAUSES:
-            response.message = f"unknown cause {cause!r}; {choices(cause, list(STOP_CAUSES))}"
+        if cause not in _CAUSES:
+            response.message = f"the simulator takes no cause {cause!r}; {choices(cause, list(_CAUSES))}"
         elif not self._session or start_ns not in (0, self._session.start_ns):
             response.message = "that episode is not running"
         else:
@@ -103,8 +116,8 @@ class SimBridge(BenchNode):
         return response
 
     def _on_mark(self, request: Any, response: Any) -> Any:
-        if request.kind not in MARKS:
-            response.message = f"unknown kind {request.kind!r}; {choices(request.kind, list(MARKS))}"
+        if request.kind not in _MARKS:
+            response.message = f"the simulator takes no mark {request.kind!r}; {choices(request.kind, list(_MARKS))}"
         elif not self._session:
             response.message = "no episode is running"
         else:
@@ -126,7 +139,9 @@ class SimBridge(BenchNode):
         try:
             if word and word.error:
                 raise AgentError(word.error)
-            action = self._inbox.take(self._realtime, stop=bool(word and word.stop))
+            action = (
+                self._inbox.take(bool(word and word.stop)) if self._inbox else from_command(word.command, word.stop)
+            )
         except AgentError as error:
             self._stop("agent_error", str(error))
             return
@@ -136,7 +151,7 @@ class SimBridge(BenchNode):
 
     def _advance(self) -> None:
         while not self._realtime and (session := self._session) and not self._lockstep.lagging(session.now_ns):
-            if session.needs_action and not self._lockstep.has_answered(session.now_ns, self._inbox.received):
+            if session.needs_action and self._lockstep.agent_ns != session.now_ns:
                 return
             if self._plan.gui:
                 sleep(max(0.0, self._stepped_s + CONTROL_PERIOD_S - monotonic()))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dogbench.episode.result import Result
-from dogbench.errors import HarnessError
+from dogbench.errors import HarnessError, InputError
 from dogbench.processes import become_child, cores
 from dogbench.runner import worker
 from dogbench.runs import folder
@@ -23,9 +23,12 @@ from dogbench.runs.setups import Setups
 
 @dataclass(frozen=True)
 class Run:
+    """``failure``, such as a full disk, is what ended it early; the entries are those finished by then."""
+
     folder: Path
     entries: list[Entry]
     interrupted: bool
+    failure: HarnessError | None = None
 
 
 class _Worker:
@@ -53,7 +56,11 @@ class _Crew:
 
     def check(self) -> None:
         try:
-            self._idle[0].ready.result()
+            errors = [hand.ready.exception() for hand in self._idle]
+            if not all(errors) and isinstance(error := next(filter(None, errors), None), InputError):
+                raise InputError(f"{error}; it loads in some workers only, so try --workers 1")
+            for hand in self._idle:
+                hand.ready.result()
         except BrokenProcessPool:
             raise HarnessError("the simulator's process died as it started") from None
 
@@ -91,7 +98,7 @@ def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result], No
     """Nothing is written until all input has been checked. Ctrl-C keeps the finished episodes, and no others."""
     worker.check_display(plan)
     folder.check_unused(plan.out)
-    journal, interrupted = None, False
+    journal, interrupted, failure = None, False, None
     try:
         with closing(_Crew(plan, 1 if plan.gui else min(workers or cores(), plan.episodes))) as crew:
             setups = Setups.of(plan)
@@ -104,10 +111,14 @@ def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result], No
         if journal is None:
             raise
         interrupted = True
+    except (HarnessError, OSError) as error:
+        if journal is None:
+            raise
+        failure = error if isinstance(error, HarnessError) else HarnessError.of(error, journal.folder)
     finally:
         if journal:
             for bag in {*folder.bags_in(journal.folder)} - {journal.folder / entry.bag for entry in journal.entries}:
                 shutil.rmtree(bag)
             journal.save()
     assert journal
-    return Run(journal.folder, journal.entries, interrupted)
+    return Run(journal.folder, journal.entries, interrupted, failure)

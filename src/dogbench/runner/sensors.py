@@ -1,11 +1,10 @@
 """The simulator's state as the messages that a robot would publish."""
 
 import math
-from collections.abc import Mapping
 
 from dogbench.bags.definitions import type_of
 from dogbench.bags.packer import STAMP, Packer, header
-from dogbench.episode.action import Action
+from dogbench.episode.action import Action, by_joint
 from dogbench.sim.backend import State
 from dogbench.sim.controller import Controller
 from dogbench.sim.model import BASE_LINK
@@ -24,10 +23,6 @@ _CONTACT_FIELDS = (
 _SIDES = ("requested", "applied")
 
 
-def _by_joint(values: Mapping[str, float] | None) -> list[float]:
-    return [(values or {}).get(name, math.nan) for name in JOINTS]
-
-
 class Sensors:
     def __init__(self, bottles: int) -> None:
         in_scene, on_base, zeros = (
@@ -43,9 +38,9 @@ class Sensors:
         self._contacts = Packer(type_of("contacts"), on_base, _CONTACT_FIELDS)
         paths = [f"{side}.{field}" for side in _SIDES for field in ("twist", "arm_rad", "gripper_m")]
         self._velocity_commands = Packer(type_of("commands"), {}, paths)
-        by_joint = dict.fromkeys(("joint_positions", "joint_torques"), zeros)
-        paths += [f"{side}.{field}" for side in _SIDES for field in by_joint]
-        self._joint_commands = Packer(type_of("commands"), dict.fromkeys(_SIDES, by_joint), paths)
+        joint_fields = dict.fromkeys(("joint_positions", "joint_torques"), zeros)
+        paths += [f"{side}.{field}" for side in _SIDES for field in joint_fields]
+        self._joint_commands = Packer(type_of("commands"), dict.fromkeys(_SIDES, joint_fields), paths)
         self._bottle_roles, self._no_bottles = bottle_roles(bottles), [0.0] * (MAX_BOTTLES - bottles)
         self._velocity = (0.0, 0.0, 0.0)
 
@@ -83,5 +78,5 @@ class Sensors:
         positions = [
             angle if math.isnan(torque) else math.nan for angle, torque in zip(setpoints, torques, strict=True)
         ]
-        asked = (_by_joint(action.joint_positions), _by_joint(action.joint_torques))
+        asked = (by_joint(action.joint_positions), by_joint(action.joint_torques))
         return "commands", self._joint_commands(stamp, *requested, *applied, *asked, positions, torques)

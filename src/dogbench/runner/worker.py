@@ -49,4 +49,4 @@ def work(plan: Plan, setups: Setups, seed: int, bag: Path) -> Result:
     try:
         return run_episode(backend, agent, setups.for_seed(seed), bag, paced=plan.gui)
     except OSError as error:
-        raise HarnessError(f"{bag}: {error.strerror}") from None
+        raise HarnessError.of(error, bag) from None

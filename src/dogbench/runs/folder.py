@@ -91,11 +91,14 @@ def claim(out: Path | None) -> Path:
 def save(folder: Path, entries: Sequence[Entry]) -> None:
     """Replaces ``result.json`` in one step, so that a crash leaves either the old one or the new."""
     draft = folder / f".{RESULT_FILE}.new"
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(dumps(document(entries)))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(folder / RESULT_FILE)
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(dumps(document(entries)))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(folder / RESULT_FILE)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 class Journal:

@@ -1,8 +1,8 @@
 """Closing the bag of an episode whose recording was cut off, so that it holds the reason and any ROS tool reads it."""
 
-import shutil
 from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dogbench.bags.bag import open_bag
 from dogbench.bags.events import decode_event, encode_event, start_event
@@ -37,13 +37,11 @@ def salvage(bag: Path, setup: Setup, cause: str, detail: str, namespace: str = "
     if "stop" not in kinds:
         messages.append((last_ns, "events", encode_event(Event(last_ns, "stop", cause, detail))))
 
-    workshop = bag.with_name(f".{bag.name}")
-    workshop.mkdir()
-    with closing(McapWriter(workshop / bag.name, topics)) as writer:
-        for t_ns, role, data in messages:
-            writer.write(role, t_ns, data)
-    bag.mkdir(exist_ok=True)
-    for file in (workshop / bag.name).iterdir():
-        file.replace(bag / file.name)
-    shutil.rmtree(workshop)
+    with TemporaryDirectory(prefix=".", dir=bag.parent) as workshop:
+        with closing(McapWriter(Path(workshop, bag.name), topics)) as writer:
+            for t_ns, role, data in messages:
+                writer.write(role, t_ns, data)
+        bag.mkdir(exist_ok=True)
+        for file in Path(workshop, bag.name).iterdir():
+            file.replace(bag / file.name)
     return score(read_episode(bag))
