@@ -75,6 +75,14 @@ class Binder:
         elif name and role != "events":
             self.notes.append(f"no {role}: {self._why_not(role, name)}")
 
+    def bind_all(self, roles: list[str], profiled: Mapping[str, str], namespace: str) -> None:
+        """Named roles go first, so that their topics are no candidates for the others."""
+        if surplus := sorted(self.given.keys() - {*roles, "events"}):
+            bottles = sum(kind_of(role) == "bottle" for role in roles)
+            raise InputError(f"--topic {surplus[0]}: the scene has {bottles} bottle(s)")
+        for role in sorted(roles, key=lambda role: role not in self.given and role not in profiled):
+            self.bind(role, profiled.get(role), namespace)
+
     def refuse_ambiguity(self, ignoring: Iterable[str] = ()) -> None:
         open_roles = {role: names for role, names in self.ambiguous.items() if role not in ignoring}
         if open_roles:
@@ -103,8 +111,7 @@ class Binder:
         return [topic for topic in fitting if topic.name.endswith(f"/{name}")]
 
     def _by_type(self, role: str) -> list[Topic]:
-        taken = {source.topic.name for source in self.bound.values()}
-        taken |= {"/" + name.lstrip("/") for name in self.given.values()}
+        taken = {source.topic.name for source in self.bound.values() if not source.is_tf}
         free = [topic for topic in self._fitting(role) if topic.name not in taken]
         if role in _OUR_NAMES:
             ours = [topic for topic in free if topic.name.endswith(f"/{_OUR_NAMES[role]}")]
@@ -113,11 +120,8 @@ class Binder:
             free = [topic for topic in free if "/truth/" not in topic.name and not topic.name.endswith("tf_static")]
         # Odometry is a robot's own pose, and a bare pose may be anything's; tf always needs the bottle's frame.
         odometry = [topic for topic in free if topic.type == ODOMETRY_TYPE]
-        if role == "base" and (found := self._heard(odometry)):
+        if role == "base" and (found := self.bag.heard(odometry)):
             return found
         if role == "bottle":
-            free = [topic for topic in free if topic not in odometry and topic.type not in TF_TYPES]
-        return self._heard(free)
-
-    def _heard(self, topics: list[Topic]) -> list[Topic]:
-        return [topic for topic in topics if self.bag.has_messages(topic.name)]
+            free = [topic for topic in free if topic.type not in (ODOMETRY_TYPE, *TF_TYPES)]
+        return self.bag.heard(free)

@@ -4,17 +4,20 @@ Header stamps are what counts. The recorder's times serve only where those are u
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dogbench.bags.collector import Stream
 from dogbench.episode.episode import Stamps
+from dogbench.errors import InputError
 
 # Less than this is latency or a reordering, not another clock.
 _OTHER_CLOCK_NS = 500_000_000
 _STEP_BACK_NS = 50_000_000
 _MOST_STEPS = 20
+_FASTEST_PACE = 10
 
 
 def _period_ns(t_ns: Stamps) -> int:
@@ -48,6 +51,14 @@ def _repeats(stream: Stream, at: int) -> int:
     count = min(at - int(same[-1]), len(t_ns) - at)
     before, after = (stream.series.rows(slice(first, first + count)).columns() for first in (int(same[-1]), at))
     return count if all(np.array_equal(before[name], after[name], equal_nan=True) for name in before) else 0
+
+
+def without_repeats(stream: Stream) -> Stream:
+    steps = np.flatnonzero(np.diff(stream.series.t_ns) <= 0) + 1
+    for at in reversed(steps.tolist() if len(steps) <= _MOST_STEPS else []):
+        if repeated := _repeats(stream, at):
+            stream = stream.rows(np.r_[:at, at + repeated : len(stream.series)])
+    return stream
 
 
 def _only_out_of_order(stream: Stream, at: int) -> bool:
@@ -106,10 +117,11 @@ def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) 
     # Beyond the reference's ends its clock is taken to run as the recorder's does.
     lead = np.interp(stream.log_ns - log_ns[0], log_ns - log_ns[0], (theirs - theirs[0]) - (log_ns - log_ns[0]))
     mapped = theirs[0] + (stream.log_ns - log_ns[0]) + lead.round().astype(np.int64)
-    if not inside.any():
-        return stream
-    low, offset_ns, high = np.quantile((mapped - t_ns)[inside], [0.05, 0.5, 0.95], method="nearest").tolist()
-    if abs(offset_ns) <= _OTHER_CLOCK_NS:
+    offsets = (mapped - t_ns)[inside] if inside.any() else mapped - t_ns
+    low, offset_ns, high = np.quantile(offsets, [0.05, 0.5, 0.95], method="nearest").tolist()
+    # Such as a start and a stop on either side of the data. Out there, a simulated clock's pace is a guess.
+    beyond_ns = 0 if inside.any() else int(np.abs(stream.log_ns - stream.log_ns.clip(log_ns[0], log_ns[-1])).max())
+    if abs(offset_ns) <= _OTHER_CLOCK_NS + _FASTEST_PACE * beyond_ns:
         return stream
     if high - low > _OTHER_CLOCK_NS:
         notes.append(f"{name} is stamped by a clock that runs at another speed; placed it by the recorder's times")
@@ -118,6 +130,35 @@ def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) 
     return stream.stamped(t_ns + offset_ns)
 
 
-def restarts(t_ns: Stamps) -> Stamps:
+def _restarts(role: str, series: Any) -> Stamps:
     """For each row, how often the clock has begun again before it."""
-    return np.concatenate([[0], np.cumsum(np.diff(t_ns) < -_STEP_BACK_NS)])
+    if role != "events":
+        return np.cumsum(np.diff(series.t_ns, prepend=series.t_ns[0]) < -_STEP_BACK_NS)
+    # Only a start begins a run: a referee's mark may be stamped earlier than the one before it.
+    anew, latest_ns, start_ns = [], None, None
+    for event in series.events:
+        behind = latest_ns is not None and event.t_ns < latest_ns - _STEP_BACK_NS
+        anew.append(event.kind == "start" and (behind or event.t_ns == start_ns))
+        latest_ns, start_ns = event.t_ns, event.t_ns if event.kind == "start" else start_ns
+    return np.cumsum(anew)
+
+
+def apart(streams: dict[str, list[Stream]]) -> dict[str, list[Stream]]:
+    """Runs that each began their clock anew, recorded into one bag, are moved apart."""
+    runs = max((int(_restarts("events", s.series)[-1]) for s in streams.get("events", [])), default=0)
+    if not runs:
+        return streams
+    every = [(role, stream) for role, found in streams.items() for stream in found]
+    for role, stream in every:
+        if _restarts(role, stream.series)[-1] != runs:
+            raise InputError(
+                f"the clock begins anew {runs} time(s) in the events but not in {role}; split the bag there"
+            )
+    ends = [int(end) for _, stream in every for end in (stream.series.t_ns.min(), stream.series.t_ns.max())]
+    step_ns = 10**9 + max(ends) - min(ends)
+    if step_ns * runs > 2**62:
+        raise InputError(f"the clock begins anew {runs} time(s), and the stamps lie years apart; split the bag")
+    return {
+        role: [s.stamped(s.series.t_ns + step_ns * _restarts(role, s.series)) for s in found]
+        for role, found in streams.items()
+    }

@@ -34,8 +34,10 @@ def _joined(pieces: list[Stream]) -> Stream:
         first = pieces[0].series
         columns = {name: np.concatenate([getattr(piece.series, name) for piece in pieces]) for name in first.columns()}
         log_ns, places = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("log_ns", "places"))
-        whole = Stream(replace(first, **columns), log_ns, places)
-        pieces[:] = [whole if (places[1:] >= places[:-1]).all() else whole.rows(np.argsort(places, kind="stable"))]
+        pieces[:] = [Stream(replace(first, **columns), log_ns, places)]
+    places = pieces[0].places
+    if (places[1:] < places[:-1]).any():
+        pieces[0] = pieces[0].rows(np.argsort(places, kind="stable"))
     return pieces[0]
 
 
@@ -58,7 +60,7 @@ class Collector:
                     raise MalformedError
                 for key, series in DECODERS[kind_of(role)][topic.type](layout, rows):
                     self._pieces[role][key].append(Stream(series, batch.log_ns[which], batch.places[which]))
-            except (MalformedError, KeyError):
+            except (MalformedError, KeyError, ValueError):  # or the definition is not the standard one
                 self.malformed[role] += len(rows)
 
     def streams(self, role: str) -> dict[Any, Stream]:

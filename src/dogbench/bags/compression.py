@@ -8,32 +8,40 @@ import numpy as np
 import zstandard
 
 from dogbench.bags.batch import Batch, batched
-from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES
+from dogbench.bags.storage import BATCH_BYTES, Allowance
 from dogbench.errors import InputError
 
 MAGIC = b"\x28\xb5\x2f\xfd"
-MAX_RATIO = 1000
 MAX_MESSAGE_BYTES = 4 * 2**20
 _LONGEST_HEADER = 18
 
 
-def unpack_file(packed: Path, unpacked: Path) -> str | None:
+def unpack_file(packed: Path, unpacked: Path, allowance: Allowance) -> str | None:
     """Returns the problem, if it could be unpacked only in part."""
-    limit = max(MAX_CHUNK_BYTES, MAX_RATIO * packed.stat().st_size)
-    refusal = InputError(f"{packed.name} unpacks to more than the limit of {MAX_RATIO} times its size")
     with packed.open("rb") as source, unpacked.open("wb") as target:
         try:
-            if zstandard.frame_content_size(source.read(_LONGEST_HEADER)) > limit:
-                raise refusal
+            allowance.check(zstandard.frame_content_size(source.read(_LONGEST_HEADER)))
             source.seek(0)
             reader = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
             while block := reader.read1(zstandard.DECOMPRESSION_RECOMMENDED_OUTPUT_SIZE):
-                if target.tell() > limit:
-                    raise refusal
+                allowance.spend(len(block))
                 target.write(block)
         except zstandard.ZstdError:
             return f"{packed.name}: its compression is damaged; read up to there, and the values may be wrong"
     return None
+
+
+def _unpack_message(unpacker: zstandard.ZstdDecompressor, packed: memoryview, topic: str) -> bytes:
+    """Empty if it is damaged, so that it is counted as undecodable."""
+    try:
+        size = zstandard.frame_content_size(packed)
+        if 0 <= size <= MAX_MESSAGE_BYTES:
+            return unpacker.decompress(packed)
+        if size < 0 and len(message := unpacker.stream_reader(packed).read(MAX_MESSAGE_BYTES + 1)) <= MAX_MESSAGE_BYTES:
+            return message
+    except zstandard.ZstdError:
+        return b""
+    raise InputError(f"a message on {topic} would unpack to more than the limit of {MAX_MESSAGE_BYTES // 2**20} MB")
 
 
 def unpack_messages(batch: Batch) -> Iterator[Batch]:
@@ -43,13 +51,7 @@ def unpack_messages(batch: Batch) -> Iterator[Batch]:
         return
     unpacker, messages, size = zstandard.ZstdDecompressor(), [], 0
     for count, row in enumerate(batch.rows, start=1):
-        try:
-            if zstandard.frame_content_size(row.data) > MAX_MESSAGE_BYTES:
-                limit = f"the limit of {MAX_MESSAGE_BYTES // 2**20} MB"
-                raise InputError(f"a message on {batch.topic.name} claims to unpack to more than {limit}")
-            messages.append(unpacker.decompress(row.data, max_output_size=MAX_MESSAGE_BYTES))
-        except zstandard.ZstdError:
-            messages.append(b"")  # counted as undecodable
+        messages.append(_unpack_message(unpacker, row.data, batch.topic.name))
         size += len(messages[-1])
         if size > BATCH_BYTES or count == len(batch.rows):
             first = count - len(messages)

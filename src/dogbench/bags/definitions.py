@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
+from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -47,6 +48,12 @@ def text_of(type_name: str) -> str:
     return typestore().generate_msgdef(type_name, ros_version=2)[0]
 
 
+def _types_in(found: Definitions) -> set[str]:
+    nodes = [node for _, fields in found.values() for _, node in fields]
+    elements = [detail[0] for kind, detail in nodes if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE)]
+    return {detail for kind, detail in nodes + elements if kind == Nodetype.NAME}
+
+
 @lru_cache(maxsize=64)
 def definitions(type_name: str, text: str) -> Definitions:
     """The fields of that type and those inside it: from the bag's own text, or else as ROS and dogbench have them."""
@@ -61,4 +68,6 @@ def definitions(type_name: str, text: str) -> Definitions:
     if type_name not in found:
         return dict(typestore().fielddefs)
     # ROS 1 has time built in, so its texts leave it out.
-    return dict(get_types_from_msg("int32 sec\nuint32 nanosec", "builtin_interfaces/msg/Time")) | dict(found)
+    found = dict(get_types_from_msg("int32 sec\nuint32 nanosec", "builtin_interfaces/msg/Time")) | dict(found)
+    # Some recorders store only the outermost definition.
+    return found if _types_in(found) <= found.keys() else dict(typestore().fielddefs) | found

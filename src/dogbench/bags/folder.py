@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from dogbench.errors import InputError, UnreadableError
 METADATA = "metadata.yaml"
 _STORAGE = re.compile(r"(?P<bag>[^.].*?)(_(?P<part>\d+))?\.(mcap|db3|bag)(\.zstd)?", re.IGNORECASE)
 _MAX_METADATA_BYTES = 2**24
+_MAX_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,29 @@ class Contents:
     problems: list[str]
 
 
-def _listed(folder: Path) -> list[str]:
+def _scalars_under(key: str, text: bytes) -> Iterator[str]:
+    """From the parser's events, since the loader crashes on deep nesting with some builds of libyaml."""
+    depth, found = 0, False
+    for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+        ends = isinstance(event, yaml.CollectionEndEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent) - ends
+        if depth > _MAX_DEPTH or (found and ends):
+            return
+        if isinstance(event, yaml.ScalarEvent):
+            yield from [event.value] * found
+            found = found or event.value == key
+
+
+def _listed(metadata: Path) -> dict[str, None]:
+    """File names, in order and without ``.zstd``."""
+    if not metadata.is_file():
+        return {}
     try:
-        with (folder / METADATA).open("rb") as file:
-            stored = yaml.load(file.read(_MAX_METADATA_BYTES), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        names = stored["rosbag2_bagfile_information"]["relative_file_paths"]
-        return [name.rpartition("/")[2].removesuffix(".zstd") for name in names]
-    except (OSError, yaml.YAMLError, LookupError, TypeError, AttributeError, RecursionError):
-        return []
+        with metadata.open("rb") as file:
+            names = _scalars_under("relative_file_paths", file.read(_MAX_METADATA_BYTES))
+        return dict.fromkeys(name.rpartition("/")[2].removesuffix(".zstd") for name in names)
+    except (OSError, yaml.YAMLError):
+        return {}
 
 
 def contents(folder: Path) -> Contents:
@@ -39,10 +56,11 @@ def contents(folder: Path) -> Contents:
         raise InputError(str(error.strerror)) from None
     # A recorder that was killed while compressing leaves both; the plain file is the whole one.
     by_name = {path.name.removesuffix(".zstd"): path for path in reversed(found) if path.is_file()}
-    listed = _listed(folder)
-    if by_name.keys() & set(listed):
+    listed = _listed(folder / METADATA)
+    if by_name.keys() & listed.keys():
         missing = [f"{name}: listed in {METADATA}, but missing" for name in listed if name not in by_name]
-        return Contents([by_name[name] for name in dict.fromkeys(listed) if name in by_name], missing)
+        unread = [f"{name}: not listed in {METADATA}, so not read" for name in sorted(by_name) if name not in listed]
+        return Contents([by_name[name] for name in listed if name in by_name], missing + unread)
     if not by_name:
         inside = [path.name for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith(".")]
         hint = f"; name the folders inside it instead ({', '.join(inside[:3])})" if inside else ""

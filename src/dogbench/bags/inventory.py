@@ -96,7 +96,7 @@ def _with_episodes(inventory: Inventory, found: list[Found]) -> Inventory:
 
 
 def _inventory(bag: Bag, overrides: Overrides) -> Inventory:
-    found = survey(bag, overrides, decode_if_ambiguous=True)
+    found = survey(bag, overrides, strict=False)
     times = bag.log_times()
     ends = [int(t_ns[end]) for t_ns in times.values() if len(t_ns) for end in (0, -1)]
     inventory = Inventory(

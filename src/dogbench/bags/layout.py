@@ -45,6 +45,8 @@ class Layout:
         self._skeleton = np.zeros(len(data), dtype=bool)
         self._runs: dict[str, list[tuple[int, np.dtype[Any], int]]] = {}
         self._strings: dict[str, list[str]] = {}
+        # For each nested message, which of all numbers are its own: a search for each of many tf links is quadratic.
+        self._nested: dict[str, slice] = {}
         if not ros1 and data[:2] not in (b"\x00\x00", b"\x00\x01"):
             raise MalformedError("not plain CDR")
         self._order = "<" if ros1 or data[1] else ">"
@@ -54,6 +56,7 @@ class Layout:
         self._walk((Nodetype.NAME, type_name), "", 0)
         if len(data) - self._at > (0 if ros1 else _MAX_PADDING):
             raise MalformedError("longer than its definition")
+        self._in_order = list(self.numbers.values())
         self._columns = columns = np.flatnonzero(self._skeleton)
         stretches = np.split(columns, np.flatnonzero(np.diff(columns) > 4) + 1)
         self._stretches = [(int(part[0]), int(part[-1]) + 1) for part in stretches if len(part)]
@@ -83,9 +86,11 @@ class Layout:
         if kind == Nodetype.NAME:
             if detail not in self._definitions or depth > _MAX_DEPTH:
                 raise MalformedError(f"no usable definition of {detail}")
+            first = len(self.numbers)
             for name, field in self._definitions[detail][1]:
                 if not (self._ros1 and name == "structure_needs_at_least_one_member"):
                     self._walk(field, f"{path}.{name}" if path else name, depth + 1)
+            self._nested[path] = slice(first, len(self.numbers))
         elif kind != Nodetype.BASE:
             element, count = detail
             count = self.lengths[path] = self._length() if kind == Nodetype.SEQUENCE else count
@@ -114,12 +119,12 @@ class Layout:
         """The numbers at or under that path, as stretches of one type: offset, type and count."""
         if path not in self._runs:
             runs: list[tuple[int, np.dtype[Any], int]] = []
-            for name, (offset, dtype, count) in self.numbers.items():
-                if name == path or name.startswith(f"{path}."):
-                    if runs and runs[-1][1] == dtype and runs[-1][0] + runs[-1][2] * dtype.itemsize == offset:
-                        runs[-1] = (runs[-1][0], dtype, runs[-1][2] + count)
-                    else:
-                        runs.append((offset, dtype, count))
+            own = [self.numbers[path]] if path in self.numbers else self._in_order[self._nested.get(path, slice(0))]
+            for offset, dtype, count in own:
+                if runs and runs[-1][1] == dtype and runs[-1][0] + runs[-1][2] * dtype.itemsize == offset:
+                    runs[-1] = (runs[-1][0], dtype, runs[-1][2] + count)
+                else:
+                    runs.append((offset, dtype, count))
             if not runs:
                 raise MalformedError(f"no numeric field {path}")
             self._runs[path] = runs

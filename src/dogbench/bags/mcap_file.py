@@ -17,7 +17,7 @@ from dogbench.bags import mcap_records as mcap
 from dogbench.bags.batch import Batch, Topic, gathered
 from dogbench.bags.layout import Rows
 from dogbench.bags.mcap_records import MAGIC, MESSAGE_HEAD, PREFIX, Catalogue, Chunk, DamageError
-from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, too_large
+from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, MAX_CHUNKS_RATIO, Allowance, too_large
 from dogbench.episode.episode import Stamps
 
 _FOOTER = struct.Struct("<BQQQI8s")
@@ -26,9 +26,10 @@ _CHUNK_HEAD = struct.Struct("<16xQII")
 
 class McapFile:
     def __init__(self, path: Path, name: str) -> None:
-        self.problems: list[str] = []
+        self._damage, self._missing = list[str](), list[str]()
         self._path, self._name, self._size = path, name, path.stat().st_size
         self._catalogue = Catalogue()
+        self._allowance = Allowance(f"the chunks of {name}", self._size, MAX_CHUNKS_RATIO)
         self._chunks: list[Chunk] = []
         self._chunk_starts: list[int] = []
         self._promised: dict[int, int] = {}
@@ -43,32 +44,44 @@ class McapFile:
         # An index has no checksum, so it is trusted only as far as the summary bears it out.
         doubted = has_summary and self._promised and found != self._promised
         for chunk in self._chunks:
-            unknown = not chunk.index or chunk.index.keys() - self._catalogue.topics.keys()
+            unknown = not chunk.index or not chunk.index.keys() <= self._catalogue.topics.keys()
             if unknown or doubted or (not has_summary and chunk is self._chunks[-1]):
                 self._reindex(chunk)
+        self._report_missing()
+        if not (has_summary or self.problems or self._declares_no_summary()):
+            self._report("its summary is damaged, so a loss of messages could go unseen")
+
+    def _declares_no_summary(self) -> bool:
+        footer = self._read(max(0, self._size - _FOOTER.size), _FOOTER.size)
+        return footer.endswith(MAGIC) and footer.startswith(PREFIX.pack(mcap.FOOTER, 20) + bytes(8))
+
+    def _report_missing(self) -> None:
         if (short := sum(self._promised.values()) - sum(self._count().values())) > 0:
-            self._report(f"{short} of the messages that its summary counts are missing")
+            self._missing = [f"{self._name}: {short} of the messages that its summary counts are missing"]
+
+    @property
+    def problems(self) -> list[str]:
+        return self._damage + self._missing
 
     @property
     def topics(self) -> list[Topic]:
         return list(dict.fromkeys(self._catalogue.topics.values()))
 
-    def has_messages(self, name: str) -> bool:
-        return any(
-            self._catalogue.topics[channel].name == name for channel in self._count().keys() & self._catalogue.topics
-        )
+    def heard(self, names: Collection[str]) -> set[str]:
+        return {topic.name for topic, _ in self.log_times() if topic.name in names}
 
     def log_times(self) -> Iterator[tuple[Topic, Stamps]]:
         for chunk in self._chunks:
-            for channel in chunk.index.keys() & self._catalogue.topics:
-                yield self._catalogue.topics[channel], chunk.index[channel][:, 0]
+            for channel, entries in chunk.index.items():
+                if topic := self._catalogue.topics.get(channel):
+                    yield topic, entries[:, 0]
 
     def _read(self, offset: int, size: int) -> bytes:
         self._file.seek(offset)
         return self._file.read(size)
 
     def _report(self, problem: str) -> None:
-        self.problems.append(f"{self._name}: {problem}")
+        self._damage.append(f"{self._name}: {problem}")
 
     def _count(self) -> dict[int, int]:
         counts = Counter[int]()
@@ -152,6 +165,7 @@ class McapFile:
     def _add(self, chunk: Chunk) -> None:
         if max(chunk.size, chunk.stored_size) > MAX_CHUNK_BYTES:
             raise too_large(f"a chunk of {self._name}", max(chunk.size, chunk.stored_size))
+        self._allowance.spend(chunk.size)
         chunk.place = self._chunks[-1].place + self._chunks[-1].size if self._chunks else 0
         self._chunks.append(chunk)
 
@@ -172,6 +186,7 @@ class McapFile:
         wanted = {channel for channel, topic in self._catalogue.topics.items() if topic.name in names}
         with self._path.open("rb") as self._file:
             yield from self._batches(wanted)
+        self._report_missing()  # a chunk may have held less than its index said
 
     def _batches(self, wanted: set[int]) -> Iterator[Batch]:
         group: list[tuple[Chunk, int]] = []
@@ -211,6 +226,8 @@ class McapFile:
             sizes = heads["length"].astype(np.int64) - (head_size - PREFIX.size)
             agree = (heads["opcode"] == mcap.MESSAGE) & (heads["channel"] == channel) & (heads["log_ns"] == log_ns)
             if not (agree & (sizes >= 0) & (sizes <= len(buffer) - head_size - offsets)).all():
+                raise DamageError
+            if sizes.sum() + head_size * len(sizes) > len(buffer):  # an index that names a message again and again
                 raise DamageError
             yield from gathered(
                 self._catalogue.topics[channel], log_ns, first_place + offsets, buffer, offsets + head_size, sizes

@@ -12,6 +12,7 @@ from dogbench.bags.assembly import Recording, assemble, losses
 from dogbench.bags.bag import Bag, open_bag
 from dogbench.bags.binding import Binder
 from dogbench.bags.collector import Collector, Stream
+from dogbench.bags.columns import TF_TYPES
 from dogbench.bags.events import setup_of
 from dogbench.bags.overrides import Overrides
 from dogbench.bags.spans import Span, Timeline, cut_by_hand, divide, marked_limits, with_marks
@@ -21,6 +22,8 @@ from dogbench.errors import InputError, UnreadableError
 from dogbench.task.profile import bottle_roles
 
 _FIXED = "base_static"
+_LATE_S = 0.5
+MAX_SERIES = 100
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Survey:
     malformed: dict[str, int]
     native: bool
     has_scene: bool
+    bottles: int
 
 
 @dataclass(frozen=True)
@@ -47,29 +51,45 @@ def _events(streams: list[Stream]) -> list[Event]:
     return [replace(event, t_ns=t) for s in series for t, event in zip(s.t_ns.tolist(), s.events, strict=True)]
 
 
-def _collect(bag: Bag, binder: Binder, roles: list[str]) -> tuple[dict[str, list[Stream]], dict[str, int]]:
+def _from_tf(collector: Collector, binder: Binder, role: str, strict: bool) -> list[Stream]:
+    source = binder.bound[role]
+    try:
+        if poses := poses_from_tf(collector.streams(role), collector.streams(_FIXED), source.frames, role):
+            return [poses]
+        frames = " or ".join(source.frames[-1:] or BASE_FRAMES)
+        binder.notes.append(f"no {role}: no frame {frames} moves in {source.topic.name}")
+    except InputError as error:
+        if strict:
+            raise
+        binder.notes.append(str(error))
+    return []
+
+
+def _collect(
+    bag: Bag, binder: Binder, roles: list[str], strict: bool
+) -> tuple[dict[str, list[Stream]], dict[str, int]]:
     sources = {role: binder.bound[role] for role in roles if role in binder.bound}
-    readers = [(role, source.topic.name) for role, source in sources.items()]
-    readers += {(_FIXED, f"{source.topic.name}_static") for source in sources.values() if source.is_tf}
+    readers = [(role, source.topic.name, source.is_tf) for role, source in sources.items()]
+    readers += {(_FIXED, f"{source.topic.name}_static", True) for source in sources.values() if source.is_tf}
     collector, streams = Collector(), {}
-    for batch in bag.batches({name for _, name in readers}):
-        for role in (role for role, name in readers if name == batch.topic.name):
-            collector.add(role, batch)
+    for batch in bag.batches({name for _, name, _ in readers}):
+        for role, name, is_tf in readers:
+            if (name, is_tf) == (batch.topic.name, batch.topic.type in TF_TYPES):
+                collector.add(role, batch)
     for role, source in sources.items():
-        streams[role] = list(collector.streams(role).values())
-        if source.is_tf:
-            poses = poses_from_tf(collector.streams(role), collector.streams(_FIXED), source.frames, role)
-            streams[role] = [poses] if poses else []
-            if not poses:
-                frames = " or ".join(source.frames[-1:] or BASE_FRAMES)
-                binder.notes.append(f"no {role}: no frame {frames} moves in {source.topic.name}")
+        found = _from_tf(collector, binder, role, strict) if source.is_tf else list(collector.streams(role).values())
+        if len(found) > MAX_SERIES:
+            kinds = f"{len(found):,} different frames or sets of joints"
+            raise InputError(f"{source.topic.name} has {kinds}, more than the limit of {MAX_SERIES}")
+        streams[role] = found
     return streams, {role: count for role, count in collector.malformed.items() if role in sources}
 
 
-def survey(bag: Bag, overrides: Overrides, decode_if_ambiguous: bool = False) -> Survey:
+def survey(bag: Bag, overrides: Overrides, strict: bool = True) -> Survey:
+    """Unless ``strict``, a role whose topic or tf frame is in doubt is left unfilled."""
     binder = Binder(bag, overrides.topics)
     binder.bind("events", overrides.profile.topics.get("events") if overrides.profile else None)
-    streams, malformed = _collect(bag, binder, ["events"])
+    streams, malformed = _collect(bag, binder, ["events"], strict)
     stored = [setup_of(event) for event in _events(streams.get("events", [])) if event.kind == "start" and event.setup]
     setups = [overrides.setup(setup) for setup in stored or [None]]
     bottles = bottle_roles(max(setup.bottles for setup in setups))
@@ -78,36 +98,18 @@ def survey(bag: Bag, overrides: Overrides, decode_if_ambiguous: bool = False) ->
         ours = binder.bound["events"].topic.name
         namespace = ours.removesuffix(names.get("events", "episode/events").lstrip("/"))
     roles = ["base", "joints", "imu", "contacts", *bottles]
-    for role in roles:
-        binder.bind(role, names.get(role), namespace)
+    binder.bind_all(roles, names, namespace)
     has_scene = any(setup.scene for setup in setups)
-    if not decode_if_ambiguous:
+    if strict:
         binder.refuse_ambiguity(ignoring=() if has_scene else bottles)
-    more_streams, more_malformed = _collect(bag, binder, roles)
-    return Survey(binder, streams | more_streams, malformed | more_malformed, bool(stored), has_scene)
-
-
-def _apart(streams: dict[str, list[Stream]]) -> dict[str, list[Stream]]:
-    """Runs that each began their clock anew, recorded into one bag, are moved apart."""
-    runs = max((int(clocks.restarts(s.series.t_ns)[-1]) for s in streams.get("events", [])), default=0)
-    if not runs:
-        return streams
-    for role, stream in ((role, stream) for role, found in streams.items() for stream in found):
-        if clocks.restarts(stream.series.t_ns)[-1] != runs:
-            raise InputError(
-                f"the clock begins anew {runs} time(s) in the events but not in {role}; split the bag there"
-            )
-    step_ns = 10**9 + max(int(np.ptp(s.series.t_ns)) for found in streams.values() for s in found)
-    return {
-        role: [s.stamped(s.series.t_ns + step_ns * clocks.restarts(s.series.t_ns)) for s in found]
-        for role, found in streams.items()
-    }
+    more_streams, more_malformed = _collect(bag, binder, roles, strict)
+    return Survey(binder, streams | more_streams, malformed | more_malformed, bool(stored), has_scene, len(bottles))
 
 
 def _on_one_clock(found: Survey, notes: list[str]) -> dict[str, list[Stream]]:
-    streams = _apart({role: s for role, s in found.streams.items() if found.has_scene or "bottle" not in role})
+    streams = clocks.apart({role: s for role, s in found.streams.items() if found.has_scene or "bottle" not in role})
     if found.native:
-        return streams
+        return {role: list(map(clocks.without_repeats, own)) for role, own in streams.items()}
     names = {role: source.topic.name for role, source in found.binder.bound.items()}
     for role in sorted(streams.keys() - {"events"}):
         streams[role] = [clocks.mended(stream, names[role], notes) for stream in streams[role]]
@@ -149,8 +151,13 @@ def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found
         notes.append(f"cut by hand, from {ends[0]:.2f} s to {ends[1]:.2f} s of the bag")
     if overrides.marks:
         notes.append(f"{len(overrides.marks)} marks were added from a file")
+    if not windows[0][1].event("start") and timeline.time_s(data_ns) > _LATE_S:
+        notes.append(f"the episode begins with the first pose, {timeline.time_s(data_ns):.2f} s into the bag")
 
     recording = Recording(series, found.malformed, tuple(dict.fromkeys(notes)))
+    marked_bottles = max((mark.bottle for mark in overrides.marks), default=1)
+    if found.has_scene and marked_bottles > found.bottles:
+        raise InputError(f"a mark speaks of bottle {marked_bottles}, and the scene has {found.bottles}")
     for whole, span in windows:
         start, lost = whole.event("start"), losses(_within(recording, whole), whole.events)
         setup = overrides.setup(setup_of(start) if start else None)
@@ -158,7 +165,7 @@ def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found
 
 
 def _nothing_to_score(bag: Bag, found: Survey, notes: list[str]) -> str:
-    heard = [topic for topic in bag.topics if bag.has_messages(topic.name)]
+    heard = bag.heard(bag.topics)
     why = [*notes, *(f"{count} {role} messages could not be decoded" for role, count in found.malformed.items())]
     if not heard:
         return "; ".join(["the bag is empty: it holds no messages", *why])

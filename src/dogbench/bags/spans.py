@@ -1,5 +1,6 @@
 """Dividing a recording's events into episodes: by its own start and stop events, a marks file, or by hand."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -90,18 +91,18 @@ def marked_limits(events: Sequence[Event], marks: Sequence[Mark], timeline: Time
 def with_marks(spans: list[Span], marks: Sequence[Mark], timeline: Timeline, start_of_data_ns: int) -> list[Span]:
     """An assurance holds from its episode's start, wherever in the episode it was marked."""
     added: list[list[Event]] = [[] for _ in spans]
-    for mark in (mark for mark in marks if mark.kind not in _LIMITS):
-        t_ns = None if mark.time_s is None else timeline.stamp(mark.time_s, f"the mark {mark.kind} at")
-        owners = [
-            number
-            for number, span in enumerate(spans)
-            if t_ns is None or span.first_ns <= min(t_ns, timeline.last_ns) <= span.last_ns
-        ]
-        if not owners:
+    begins = [span.first_ns if span.event("start") else start_of_data_ns for span in spans]
+    for mark in {mark.kind: mark for mark in marks if mark.time_s is None}.values():
+        for events, begins_ns in zip(added, begins, strict=True):
+            events.append(_event(mark, begins_ns))
+    for mark in marks:
+        if mark.time_s is None or mark.kind in _LIMITS:
+            continue
+        t_ns = timeline.stamp(mark.time_s, f"the mark {mark.kind} at")
+        number = bisect_left(spans, min(t_ns, timeline.last_ns), key=lambda span: span.last_ns)
+        if number == len(spans) or t_ns < spans[number].first_ns:
             raise InputError(f"the mark {mark.kind} at {mark.time_s:g} s lies in no episode")
-        for number in owners if t_ns is None else owners[:1]:
-            begins_ns = spans[number].first_ns if spans[number].event("start") else start_of_data_ns
-            added[number].append(_event(mark, begins_ns if t_ns is None or mark.kind in ASSURANCES else t_ns))
+        added[number].append(_event(mark, begins[number] if mark.kind in ASSURANCES else t_ns))
     return [replace(span, events=(*span.events, *more)) for span, more in zip(spans, added, strict=True)]
 
 

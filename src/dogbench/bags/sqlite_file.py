@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,42 +19,51 @@ from dogbench.errors import UnreadableError
 
 MAGIC = b"SQLite format 3\0"
 _MOST_ROWS = 4096
-_SOUND = "typeof(timestamp) = 'integer' AND typeof(data) = 'blob'"
+_SOUND = "typeof(topic_id) = 'integer' AND typeof(timestamp) = 'integer' AND typeof(data) = 'blob'"
 
 
-def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
-    """Without writing beside the bag, as SQLite otherwise does even to read."""
+def _address(path: Path, stack: ExitStack) -> str:
+    """One at which SQLite writes nothing beside the bag, as it otherwise does even to read."""
     logs = [log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size]
-    if logs:  # a killed recorder's last messages are in there, and SQLite must write to recover them
-        folder = Path(stack.enter_context(TemporaryDirectory()))
-        for file in (path, *logs):
-            shutil.copyfile(file, folder / file.name)
-        database = sqlite3.connect(folder / path.name)
-    else:
-        database = sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
-    database.text_factory = lambda text: text.decode(errors="replace")
-    # Lets SQLite read a file that is shorter than its header says.
-    stack.enter_context(closing(database)).execute("PRAGMA writable_schema = ON")
-    return database
+    if not logs:
+        return f"{path.resolve().as_uri()}?immutable=1"
+    # A killed recorder's last messages are in there, and SQLite must write to recover them.
+    folder = Path(stack.enter_context(TemporaryDirectory()))
+    for file in (path, *logs):
+        shutil.copyfile(file, folder / file.name)
+    return (folder / path.name).as_uri()
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[sqlite3.Connection]:
+    """Open only while it is read, since a split bag may have more files than a process may hold."""
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        database.text_factory = lambda text: text.decode(errors="replace")
+        # Lets SQLite read a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
+        yield database
+
+
+def _topics_in(database: sqlite3.Connection, name: str) -> dict[int, Topic]:
+    tables = {table for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if not {"topics", "messages"} <= tables:
+        raise UnreadableError(f"{name} is an SQLite database, but not a bag")
+    query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+    texts = dict(database.execute(query)) if "message_definitions" in tables else {}
+    query = "SELECT id, name, type, serialization_format FROM topics WHERE typeof(id) = 'integer'"
+    return {
+        number: Topic.of(str(topic), str(kind), str(texts.get(kind, "")), str(encoding))
+        for number, topic, kind, encoding in database.execute(query)
+    }
 
 
 class SqliteFile:
     def __init__(self, path: Path, name: str, stack: ExitStack) -> None:
         self.problems: list[str] = []
-        self._name = name
+        self._name, self._address = name, _address(path, stack)
         try:
-            self._database = database = _connect(path, stack)
-            tables = {table for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-            if not {"topics", "messages"} <= tables:
-                raise UnreadableError(f"{name} is an SQLite database, but not a bag")
-            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
-            texts = dict(database.execute(query)) if "message_definitions" in tables else {}
-            self._topics = {
-                number: Topic.of(str(topic), str(kind), str(texts.get(kind, "")), str(encoding))
-                for number, topic, kind, encoding in database.execute(
-                    "SELECT id, name, type, serialization_format FROM topics WHERE typeof(id) = 'integer'"
-                )
-            }
+            with _connected(self._address) as database:
+                self._topics = _topics_in(database, name)
         except (sqlite3.Error, UnicodeError) as error:
             raise UnreadableError(f"{name} is too damaged to read: {error}") from None
 
@@ -69,23 +78,26 @@ class SqliteFile:
         """In the order of recording, as far as the file is whole."""
         rows: list[Any] = []
         try:
-            cursor = self._database.execute(f"SELECT {columns} FROM messages NOT INDEXED WHERE {condition}")
-            count = 1
-            while True:
-                rows = []
-                rows.extend(islice(cursor, count))  # unlike fetchmany, this keeps what came before an error
-                if not rows:
-                    return
-                yield rows
-                largest = 1 if size_of is None else max(len(rows[0][size_of]), len(rows[-1][size_of]), 1)
-                count = min(_MOST_ROWS, 4 * count, BATCH_BYTES // largest + 1)
+            with _connected(self._address) as database:
+                cursor = database.execute(f"SELECT {columns} FROM messages NOT INDEXED WHERE {condition}")
+                count = 1
+                while True:
+                    rows = []
+                    rows.extend(islice(cursor, count))  # unlike fetchmany, this keeps what came before an error
+                    if not rows:
+                        return
+                    yield rows
+                    largest = 1 if size_of is None else max(len(rows[0][size_of]), len(rows[-1][size_of]), 1)
+                    count = min(_MOST_ROWS, 4 * count, BATCH_BYTES // largest + 1)
         except (sqlite3.Error, UnicodeError, MemoryError) as error:
             problem = f"{self._name}: damaged ({error}); read up to there"
             self.problems += [problem] * (problem not in self.problems)
             yield from [rows] * bool(rows)
 
-    def has_messages(self, name: str) -> bool:
-        return any(self._rows("1", f"{self._among([name])} LIMIT 1"))
+    def heard(self, names: Collection[str]) -> set[str]:
+        most = sum(topic.name in names for topic in self.topics)
+        found = self._rows("DISTINCT topic_id", f"{self._among(names)} AND {_SOUND} LIMIT {most}")
+        return {self._topics[number].name for rows in found for (number,) in rows}
 
     def log_times(self) -> Iterator[tuple[Topic, Stamps]]:
         every = self._among({topic.name for topic in self.topics})

@@ -1,5 +1,6 @@
 """The marks file: a referee's events for a bag that lacks them."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,13 +39,9 @@ class Mark(Model):
     @field_validator("time_s", mode="before")
     @classmethod
     def _minutes_too(cls, time: Any) -> Any:
-        """As read off a video: 1:23.5."""
-        minutes, colon, seconds = str(time).partition(":")
-        return (
-            60 * int(minutes) + float(seconds)
-            if colon and f"{minutes}{seconds}".replace(".", "", 1).isdecimal()
-            else time
-        )
+        """As read off a video: 1:23.5 or 0:01:23.5."""
+        clock = re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d*)?)", str(time))
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]) if clock else time
 
     @model_validator(mode="after")
     def _has_a_time(self) -> "Mark":

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from dogbench.task import files
 from dogbench.task.files import Angle, Model, Point
@@ -23,6 +23,12 @@ class Profile(Model):
     topics: dict[Role, str] = Field(default_factory=dict)
     contacts_cover: tuple[Literal["feet", "gripper", "body"], ...] = ("feet",)
     frames: dict[str, FrameInScene] = Field(default_factory=dict)
+
+    @field_validator("frames")
+    @classmethod
+    def _as_read_from_bags(cls, frames: dict[str, FrameInScene]) -> dict[str, FrameInScene]:
+        """ROS 1 wrote frames with a leading slash."""
+        return {name.lstrip("/"): frame for name, frame in frames.items()}
 
     def bindings(self, bottles: int) -> dict[str, str]:
         """Role to topic. Further bottles are ``bottle_2`` and so on, on topics with the same suffix."""
