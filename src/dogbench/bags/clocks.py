@@ -50,7 +50,8 @@ def _repeats(stream: Stream, at: int) -> int:
         return 0
     count = min(at - int(same[-1]), len(t_ns) - at)
     before, after = (stream.series.rows(slice(first, first + count)).columns() for first in (int(same[-1]), at))
-    return count if all(np.array_equal(before[name], after[name], equal_nan=True) for name in before) else 0
+    equal = (np.array_equal(rows, after[name], equal_nan=rows.dtype.kind == "f") for name, rows in before.items())
+    return count if all(equal) else 0
 
 
 def without_repeats(stream: Stream) -> Stream:
