@@ -49,6 +49,8 @@ bench: $(PLAIN)/tools ros .venvs/mpc/ready .venvs/baglab/ready
 
 evidence: $(PLAIN)/tools
 	$(PLAIN)/bin/python benchmarks/evidence.py $(ARGS)
+	PYTHONPATH=test $(PLAIN)/bin/python benchmarks/noise.py
+	DOGBENCH_DAMAGE_SEEDS=900 $(PLAIN)/bin/pytest -q -n 2 --timeout 0 test/bags/test_damage.py
 
 lock:
 	$(PYTHON) -m venv .venvs/uv && .venvs/uv/bin/pip install --quiet uv
