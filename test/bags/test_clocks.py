@@ -113,4 +113,27 @@ def test_silent_gap_is_reported_and_is_not_standing_still(result_of, gap):
 
 
 def test_base_that_begins_late_does_not_shorten_the_episode_in_silence(result_of):
-    assert says(result_of(silenced(["/odom"], 0, 3)), "3.00 s into the bag")
+    assert says(result_of(silenced(["/odom"], 0, 1)), "1.00 s into the bag")
+
+
+def test_missing_part_of_the_walk_does_not_raise_the_score(result_of):
+    result = result_of(silenced(["/odom"], 0, 3))
+    assert (result.measures.duration_s, result.measures.path_length_m) == (
+        result_of(delivery()).measures.duration_s,
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    "received",
+    [
+        lambda message: WALL_NS,
+        lambda message: message.log_ns + 20 * S * TOPICS.index(message.topic),
+        lambda message: message.log_ns + int(0.8 * S) * (message.topic == "/mocap/bottle"),
+        lambda message: WALL_NS + random.Random(f"{message.topic}{message.log_ns}").randrange(13 * S),
+    ],
+    ids=["constant", "topic by topic", "late", "shuffled"],
+)
+def test_receive_times_never_overrule_stamps_that_fit(result_of, received):
+    messages = [replace(message, log_ns=received(message)) for message in silenced(["/mocap/bottle"], 12, 99)]
+    assert figures(result_of(foreign.merged(messages))) == like()

@@ -140,9 +140,26 @@ def test_fair_delivery_has_its_measures_and_their_weighted_sum():
     )
 
 
+def test_frozen_odometry_earns_no_path_or_smoothness():
+    frozen = score(replace(syn.episode(), base=replace(syn.idle().base, frame="odom")))
+    assert (frozen.outcome, frozen.metrics["path_efficiency"], frozen.metrics["motion_smoothness"]) == (
+        "delivered",
+        None,
+        None,
+    )
+
+
+@pytest.mark.parametrize("column", ["effort", "velocity"])
+def test_joints_that_report_only_zeros_earn_no_energy_metric(column):
+    (joints,) = syn.episode().joints
+    dead = score(replace(syn.episode(), joints=(replace(joints, **{column: np.zeros_like(joints.effort)}),)))
+    assert (dead.metrics["energy_efficiency"], any("all zero" in note for note in dead.notes)) == (None, True)
+
+
 def test_metrics_stop_at_zero_and_one():
     rough = score(syn.episode(base=syn.trotting(syn.through(*syn.WALK), 0.02)))
-    long_armed = score(replace(syn.episode(), base=replace(syn.idle().base, frame="odom")))
+    short_cut = syn.episode(base=syn.through((0, syn.START), (3, (1.5, 1.3, syn.STANDING_M)))).base
+    long_armed = score(replace(syn.episode(), base=replace(short_cut, frame="odom")))
     assert (rough.metrics["motion_smoothness"], long_armed.metrics["path_efficiency"]) == (0, 1)
 
 

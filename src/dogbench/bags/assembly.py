@@ -8,7 +8,7 @@ import numpy as np
 
 from dogbench.bags.columns import DECODERS
 from dogbench.bags.definitions import kind_of
-from dogbench.episode.episode import Contacts, Episode, Event, Series
+from dogbench.episode.episode import Contacts, Episode, Event, Joints, Series
 from dogbench.episode.setup import Setup
 from dogbench.task.profile import bottle_roles
 
@@ -29,8 +29,10 @@ def losses(recording: Recording, events: Sequence[Event]) -> dict[str, str]:
     """For each role that has lost messages, the words for it."""
     found = {role: f"{count} {role} messages could not be decoded" for role, count in recording.malformed.items()}
     start, stop = (next((event for event in events if event.kind == kind), None) for kind in ("start", "stop"))
-    for role, sent in stop.counts.items() if start and stop else ():
-        if start and stop and role in recording.series and kind_of(role) in DECODERS:
+    if not (start and stop):
+        return dict(sorted(found.items()))
+    for role, sent in stop.counts.items():
+        if role in recording.series and kind_of(role) in DECODERS:
             got = sum(int(((s.t_ns >= start.t_ns) & (s.t_ns <= stop.t_ns)).sum()) for s in recording.series[role])
             if got < sent:
                 found[role] = f"{sent - got} of {sent} {role} messages were lost"
@@ -41,6 +43,17 @@ def _covered(contacts: Contacts, setup: Setup) -> Contacts:
     """A zero from a body that no sensor covers is no evidence."""
     blind = [name for part, names in _SENSED_BY.items() if part not in setup.profile.contacts_cover for name in names]
     return replace(contacts, **{name: np.full_like(getattr(contacts, name), np.nan) for name in blind})
+
+
+def _renamed(joints: Joints, ours: Mapping[str, str]) -> Joints:
+    """Sorted by name again, as the decoder leaves them."""
+    if ours.keys().isdisjoint(joints.names):
+        return joints
+    index = dict(sorted((ours.get(name, name), column) for column, name in enumerate(joints.names)))
+    position, velocity, effort = (
+        part[:, list(index.values())] for part in (joints.position, joints.velocity, joints.effort)
+    )
+    return Joints(joints.t_ns, position, velocity, effort, tuple(index))
 
 
 def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: Mapping[str, str]) -> Episode:
@@ -58,7 +71,7 @@ def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: 
     return Episode(
         setup=setup,
         base=base,
-        joints=joints,
+        joints=tuple(_renamed(group, setup.profile.joint_names) for group in joints),
         imu=one("imu"),
         contacts=contacts and _covered(contacts, setup),
         bottles={index: poses for index, poses in bottles.items() if poses},

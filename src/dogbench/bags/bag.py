@@ -13,7 +13,7 @@ from dogbench.bags import compression, mcap_records, sqlite_file
 from dogbench.bags.batch import Batch, Topic
 from dogbench.bags.folder import METADATA, Contents, contents
 from dogbench.bags.mcap_file import McapFile
-from dogbench.bags.storage import Allowance, Storage
+from dogbench.bags.storage import READ_UP_TO, Allowance, Storage
 from dogbench.episode.episode import Stamps
 from dogbench.errors import InputError, UnreadableError
 
@@ -31,6 +31,10 @@ class Bag:
     def topics(self) -> list[Topic]:
         """One for each name and type."""
         return list({(topic.name, topic.type): topic for part in self._parts for topic in part.topics}.values())
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(READ_UP_TO in problem for problem in (*self._problems, *self._parts[-1].problems))
 
     @property
     def problems(self) -> list[str]:

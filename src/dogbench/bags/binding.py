@@ -14,6 +14,8 @@ from dogbench.task.scene import MAX_BOTTLES
 
 NONE = "none"
 ROLES = ["base", "joints", "imu", "contacts", "events", *bottle_roles(MAX_BOTTLES)]
+# Poses that Nav2 and RViz send to a robot, and that say nothing of where it is.
+_REQUESTS = ("goal", "initialpose")
 _OUR_NAMES = {"base": "truth/odom", **{role: f"truth/{role}" for role in bottle_roles(MAX_BOTTLES)}}
 
 
@@ -33,17 +35,22 @@ def parse_topics(options: Iterable[str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Source:
-    """A topic and, for tf, the child frame or the parent and the child."""
+    """A topic and, for tf, the child frame or the parent and the child. Joints may come from ``more`` topics."""
 
     topic: Topic
     frames: tuple[str, ...] = ()
+    more: tuple[Topic, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [topic.name for topic in (self.topic, *self.more)]
 
     @property
     def is_tf(self) -> bool:
         return self.topic.type in TF_TYPES
 
     def __str__(self) -> str:
-        return ":".join((self.topic.name, *self.frames))
+        return ":".join(("+".join(self.names), *self.frames))
 
 
 @dataclass
@@ -54,41 +61,57 @@ class Binder:
     given: Mapping[str, str]
     bound: dict[str, Source] = field(default_factory=dict)
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
 
-    def bind(self, role: str, profiled: str | None = None, namespace: str = "/") -> None:
+    def bind(self, role: str, profiled: str | None = None, namespace: str = "/", stored: bool = False) -> None:
+        """A name that is only ``stored`` in the bag gives way to the type, since topics get renamed."""
         name = self.given.get(role, profiled)
         if name == NONE:
             return
+        if role == "joints" and name and "+" in name:
+            first, *more = (self._exactly(role, part.strip(), namespace) for part in name.split("+"))
+            self.bound[role] = Source(first, more=tuple(more))
+            return
         name, *frames = (name or "").split(":")
-        found = self._named(role, name, namespace) if name else self._by_type(role)
+        found = self._named(role, name, namespace) if name else []
+        guessed = not name or (stored and not found and role not in self.given)
+        found = self._by_type(role) if guessed else found
         if len(found) > 1:
             self.ambiguous[role] = [topic.name for topic in found]
         elif found:
             if len(frames) > (2 if found[0].type in TF_TYPES else 0):
                 raise InputError(f"{role}: only a tf topic takes frames, as {name}:CHILD or {name}:PARENT:CHILD")
             self.bound[role] = Source(found[0], tuple(frame.lstrip("/") for frame in frames))
-            if not name and kind_of(role) == "bottle":
-                self.notes.append(f"assumed that {found[0].name} is the {role}")
+            if guessed and role in _OUR_NAMES and found[0].type not in (ODOMETRY_TYPE, *TF_TYPES):
+                self.notes[role] = f"assumed that {found[0].name} is the {role}"
         elif role in self.given:
             raise InputError(f"--topic {role}={name}: {self._why_not(role, name)}")
         elif name and role != "events":
-            self.notes.append(f"no {role}: {self._why_not(role, name)}")
+            self.notes[role] = f"no {role}: {self._why_not(role, name)}"
 
-    def bind_all(self, roles: list[str], profiled: Mapping[str, str], namespace: str) -> None:
+    def bind_all(self, roles: list[str], profiled: Mapping[str, str], namespace: str, stored: bool) -> None:
         """Named roles go first, so that their topics are no candidates for the others."""
         if surplus := sorted(self.given.keys() - {*roles, "events"}):
             bottles = sum(kind_of(role) == "bottle" for role in roles)
             raise InputError(f"--topic {surplus[0]}: the scene has {bottles} bottle(s)")
         for role in sorted(roles, key=lambda role: role not in self.given and role not in profiled):
-            self.bind(role, profiled.get(role), namespace)
+            self.bind(role, profiled.get(role), namespace, stored)
 
     def refuse_ambiguity(self, ignoring: Iterable[str] = ()) -> None:
         open_roles = {role: names for role, names in self.ambiguous.items() if role not in ignoring}
         if open_roles:
             listed = "; ".join(f"{role} could be {' or '.join(names)}" for role, names in open_roles.items())
             role, names = next(iter(open_roles.items()))
-            raise InputError(f"{listed}; choose as in --topic {role}={names[0]}, or leave it out with {role}={NONE}")
+            both = f", take both with joints={'+'.join(names)}" * (role == "joints")
+            raise InputError(
+                f"{listed}; choose as in --topic {role}={names[0]}{both}, or leave it out with {role}={NONE}"
+            )
+
+    def _exactly(self, role: str, name: str, namespace: str) -> Topic:
+        found = self._named(role, name, namespace)
+        if len(found) != 1:
+            raise InputError(f"{role}: {self._why_not(role, name)}")
+        return found[0]
 
     def _fitting(self, role: str) -> list[Topic]:
         types = DECODERS[kind_of(role)]
@@ -97,7 +120,8 @@ class Binder:
     def _why_not(self, role: str, name: str) -> str:
         same = [topic for topic in self.bag.topics if topic.name == "/" + name.lstrip("/")]
         fault = f"{same[0].name} is {same[0].type} in {same[0].encoding}" if same else f"the bag has no topic {name}"
-        fitting = [topic.name for topic in self._fitting(role)]
+        taken = {source.topic.name for source in self.bound.values() if not source.is_tf}
+        fitting = [topic.name for topic in self._fitting(role) if topic.name not in taken]
         return f"{fault}; " + (
             choices(name, fitting) if fitting else f"{role} takes {', '.join(DECODERS[kind_of(role)])}"
         )
@@ -118,10 +142,12 @@ class Binder:
             if ours or role not in ("base", "bottle"):
                 return ours
             free = [topic for topic in free if "/truth/" not in topic.name and not topic.name.endswith("tf_static")]
+            free = [topic for topic in free if not any(word in topic.name for word in _REQUESTS)]
         # Odometry is a robot's own pose, and a bare pose may be anything's; tf always needs the bottle's frame.
         odometry = [topic for topic in free if topic.type == ODOMETRY_TYPE]
         if role == "base" and (found := self.bag.heard(odometry)):
             return found
         if role == "bottle":
             free = [topic for topic in free if topic.type not in (ODOMETRY_TYPE, *TF_TYPES)]
-        return self.bag.heard(free)
+        found = self.bag.heard(free)
+        return [] if role == "base" and len(found) == 1 and "bottle" in found[0].name.lower() else found

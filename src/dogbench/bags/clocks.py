@@ -17,6 +17,7 @@ from dogbench.errors import InputError
 _OTHER_CLOCK_NS = 500_000_000
 _STEP_BACK_NS = 50_000_000
 _MOST_STEPS = 20
+_MOST_OFFSETS = 8
 _FASTEST_PACE = 10
 
 
@@ -96,7 +97,11 @@ def mended(stream: Stream, name: str, notes: list[str]) -> Stream:
     steps = np.diff(t_ns)
     if t_ns[0] > 0 and (not len(steps) or 0 < steps.min() <= steps.max() <= _OTHER_CLOCK_NS):
         return stream
-    if (t_ns == t_ns[0]).all() or np.count_nonzero(steps < -_OTHER_CLOCK_NS) > _MOST_STEPS:
+    jumps_about = np.count_nonzero(steps < -_OTHER_CLOCK_NS) > _MOST_STEPS
+    # Publishers with clocks of their own give a few offsets from the recorder's. Any more, and its order is at fault.
+    if jumps_about and len(np.unique((stream.log_ns - t_ns) // _OTHER_CLOCK_NS)) > _MOST_OFFSETS:
+        return stream.rows(np.argsort(t_ns, kind="stable"))
+    if jumps_about or (t_ns == t_ns[0]).all():
         notes.append(f"the stamps of {name} are unset or jump about; used the recorder's times, whose jitter adds jerk")
         stream = stream.stamped(stream.log_ns)
     elif (stray := _strays(stream)).any():
@@ -110,8 +115,14 @@ def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) 
     t_ns, theirs = stream.series.t_ns, reference.series.t_ns
     if not (len(t_ns) and len(theirs)):
         return stream
-    if max(abs(int(t_ns[0] - theirs[0])), abs(int(t_ns[-1] - theirs[-1]))) <= _OTHER_CLOCK_NS:
+    later_start_ns, later_end_ns = int(t_ns[0] - theirs[0]), int(t_ns[-1] - theirs[-1])
+    if max(abs(later_start_ns), abs(later_end_ns)) <= _OTHER_CLOCK_NS or not np.ptp(reference.log_ns):
         return stream
+    # Another clock moves both ends the same way. Receive times may be anything, and never overrule stamps that fit.
+    displaced = (
+        min(later_start_ns, later_end_ns) > _OTHER_CLOCK_NS or max(later_start_ns, later_end_ns) < -_OTHER_CLOCK_NS
+    )
+    overlaps = t_ns[0] <= theirs[-1] and t_ns[-1] >= theirs[0]
     order = np.argsort(reference.log_ns, kind="stable")
     log_ns, theirs = reference.log_ns[order], theirs[order]
     inside = (stream.log_ns >= log_ns[0]) & (stream.log_ns <= log_ns[-1])
@@ -123,6 +134,12 @@ def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) 
     # Such as a start and a stop on either side of the data. Out there, a simulated clock's pace is a guess.
     beyond_ns = 0 if inside.any() else int(np.abs(stream.log_ns - stream.log_ns.clip(log_ns[0], log_ns[-1])).max())
     if abs(offset_ns) <= _OTHER_CLOCK_NS + _FASTEST_PACE * beyond_ns:
+        return stream
+    if overlaps and not (displaced and inside.any()):
+        if inside.any() and high - low <= _OTHER_CLOCK_NS:
+            notes.append(
+                f"{name} was received {offset_ns / 1e9:+.2f} s out of step with the rest; its stamps were kept"
+            )
         return stream
     if high - low > _OTHER_CLOCK_NS:
         notes.append(f"{name} is stamped by a clock that runs at another speed; placed it by the recorder's times")

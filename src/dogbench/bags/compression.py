@@ -8,7 +8,7 @@ import numpy as np
 import zstandard
 
 from dogbench.bags.batch import Batch, batched
-from dogbench.bags.storage import BATCH_BYTES, Allowance
+from dogbench.bags.storage import BATCH_BYTES, READ_UP_TO, Allowance
 from dogbench.errors import InputError
 
 MAGIC = b"\x28\xb5\x2f\xfd"
@@ -27,7 +27,7 @@ def unpack_file(packed: Path, unpacked: Path, allowance: Allowance) -> str | Non
                 allowance.spend(len(block))
                 target.write(block)
         except zstandard.ZstdError:
-            return f"{packed.name}: its compression is damaged; read up to there, and the values may be wrong"
+            return f"{packed.name}: its compression is damaged; {READ_UP_TO} there, and the values may be wrong"
     return None
 
 

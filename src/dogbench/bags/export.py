@@ -60,7 +60,7 @@ def export(episode: Episode, bag: Path, start_ns: int, bottles: int = 1) -> int:
     """Returns the stamp of the stop. The bag has topics for at least that many bottles, if only empty ones."""
     episode, end_ns = from_start(episode)
     ours = load_profile()
-    profile = episode.setup.profile.model_copy(update={"topics": ours.topics})
+    profile = episode.setup.profile.model_copy(update={"topics": ours.topics, "joint_names": {}})
     setup = episode.setup.model_copy(
         update={"profile": profile, "notes": episode.notes, "lost": tuple(sorted(episode.lost))}
     )

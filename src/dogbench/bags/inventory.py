@@ -66,9 +66,9 @@ def _timed(facts: TopicFacts, times: Stamps) -> TopicFacts:
 
 
 def _facts(name: str, type_name: str, log_ns: Stamps, found: Survey) -> TopicFacts:
-    roles = [role for role, source in found.binder.bound.items() if source.topic.name == name]
+    roles = [role for role, source in found.binder.bound.items() if name in source.names]
     facts = TopicFacts(name, type_name, len(log_ns), role=roles[0] if roles else None)
-    streams = found.streams[roles[0]] if roles else []
+    streams = found.streams[roles[0]] if roles and not found.binder.bound[roles[0]].more else []
     if not streams:
         return _timed(facts, log_ns)
     t_ns, recorded = np.concatenate([s.series.t_ns for s in streams]), np.concatenate([s.log_ns for s in streams])
@@ -76,6 +76,8 @@ def _facts(name: str, type_name: str, log_ns: Stamps, found: Survey) -> TopicFac
     if not stamped.any():
         return _timed(facts, log_ns)
     facts = replace(facts, clock_offset_s=round(float(np.median((recorded - t_ns)[stamped])) / 1e9, 4))
+    if any(np.diff(s.series.t_ns).min(initial=0) < -_GAP_S * 1e9 for s in streams):  # sorted, two runs would overlap
+        return _timed(facts, log_ns)
     return facts if roles == ["events"] else _timed(facts, np.sort(t_ns[stamped]))
 
 

@@ -17,7 +17,7 @@ from dogbench.bags import mcap_records as mcap
 from dogbench.bags.batch import Batch, Topic, gathered
 from dogbench.bags.layout import Rows
 from dogbench.bags.mcap_records import MAGIC, MESSAGE_HEAD, PREFIX, Catalogue, Chunk, DamageError
-from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, MAX_CHUNKS_RATIO, Allowance, too_large
+from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, MAX_CHUNKS_RATIO, READ_UP_TO, Allowance, too_large
 from dogbench.episode.episode import Stamps
 
 _FOOTER = struct.Struct("<BQQQI8s")
@@ -132,7 +132,7 @@ class McapFile:
             except (DamageError, struct.error, ValueError):
                 if not starts:
                     fault = "damaged" if has_summary else "cut short"
-                    self._report(f"{fault} at byte {at:,} of {self._size:,}; read up to its last whole chunk")
+                    self._report(f"{fault} at byte {at:,} of {self._size:,}; {READ_UP_TO} its last whole chunk")
                     return
                 self._report(f"damaged from byte {at:,} to {limit:,}")
                 at = limit

@@ -13,12 +13,15 @@ from dogbench.bags.bag import Bag, open_bag
 from dogbench.bags.binding import Binder
 from dogbench.bags.collector import Collector, Stream
 from dogbench.bags.columns import TF_TYPES
+from dogbench.bags.definitions import kind_of
 from dogbench.bags.events import setup_of
 from dogbench.bags.overrides import Overrides
 from dogbench.bags.spans import Span, Timeline, cut_by_hand, divide, marked_limits, with_marks
 from dogbench.bags.transforms import BASE_FRAMES, poses_from_tf
 from dogbench.episode.episode import Episode, Event, Series
 from dogbench.errors import InputError, UnreadableError
+from dogbench.scoring.align import implied_start_ns
+from dogbench.scoring.verdict import BROKE_OFF
 from dogbench.task.profile import bottle_roles
 
 _FIXED = "base_static"
@@ -36,6 +39,9 @@ class Survey:
     native: bool
     has_scene: bool
     bottles: int
+
+    def needs(self, role: str) -> bool:
+        return self.has_scene or kind_of(role) != "bottle"
 
 
 @dataclass(frozen=True)
@@ -57,11 +63,11 @@ def _from_tf(collector: Collector, binder: Binder, role: str, strict: bool) -> l
         if poses := poses_from_tf(collector.streams(role), collector.streams(_FIXED), source.frames, role):
             return [poses]
         frames = " or ".join(source.frames[-1:] or BASE_FRAMES)
-        binder.notes.append(f"no {role}: no frame {frames} moves in {source.topic.name}")
+        binder.notes[role] = f"no {role}: no frame {frames} moves in {source.topic.name}"
     except InputError as error:
         if strict:
             raise
-        binder.notes.append(str(error))
+        binder.notes[role] = str(error)
     return []
 
 
@@ -69,7 +75,7 @@ def _collect(
     bag: Bag, binder: Binder, roles: list[str], strict: bool
 ) -> tuple[dict[str, list[Stream]], dict[str, int]]:
     sources = {role: binder.bound[role] for role in roles if role in binder.bound}
-    readers = [(role, source.topic.name, source.is_tf) for role, source in sources.items()]
+    readers = [(role, name, source.is_tf) for role, source in sources.items() for name in source.names]
     readers += {(_FIXED, f"{source.topic.name}_static", True) for source in sources.values() if source.is_tf}
     collector, streams = Collector(), {}
     for batch in bag.batches({name for _, name, _ in readers}):
@@ -98,7 +104,7 @@ def survey(bag: Bag, overrides: Overrides, strict: bool = True) -> Survey:
         ours = binder.bound["events"].topic.name
         namespace = ours.removesuffix(names.get("events", "episode/events").lstrip("/"))
     roles = ["base", "joints", "imu", "contacts", *bottles]
-    binder.bind_all(roles, names, namespace)
+    binder.bind_all(roles, names, namespace, stored=not overrides.profile)
     has_scene = any(setup.scene for setup in setups)
     if strict:
         binder.refuse_ambiguity(ignoring=() if has_scene else bottles)
@@ -107,7 +113,7 @@ def survey(bag: Bag, overrides: Overrides, strict: bool = True) -> Survey:
 
 
 def _on_one_clock(found: Survey, notes: list[str]) -> dict[str, list[Stream]]:
-    streams = clocks.apart({role: s for role, s in found.streams.items() if found.has_scene or "bottle" not in role})
+    streams = clocks.apart({role: s for role, s in found.streams.items() if found.needs(role)})
     if found.native:
         return {role: list(map(clocks.without_repeats, own)) for role, own in streams.items()}
     names = {role: source.topic.name for role, source in found.binder.bound.items()}
@@ -127,13 +133,15 @@ def _sorted(series: Series) -> Series:
 
 def _within(recording: Recording, span: Span) -> Recording:
     def part(series: Series) -> Series:
-        return series.rows(slice(*np.searchsorted(series.t_ns, [span.first_ns, span.last_ns + 1]).tolist()))
+        first, after_first, end = np.searchsorted(series.t_ns, [span.first_ns, span.first_ns + 1, span.last_ns + 1])
+        # Of rows that share the start's stamp, the earlier end the episode before.
+        return series.rows(slice(max(first, after_first - 1) if span.event("start") else first, end))
 
     return replace(recording, series={role: list(map(part, found)) for role, found in recording.series.items()})
 
 
 def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found]:
-    notes = [*bag.problems, *(note for note in found.binder.notes if found.has_scene or "bottle" not in note)]
+    notes = [*bag.problems, *(note for role, note in found.binder.notes.items() if found.needs(role))]
     streams = _on_one_clock(found, notes)
     events = _events(streams.pop("events", []))
     series = {role: [_sorted(s.series) for s in own if s.series] for role, own in streams.items()}
@@ -141,17 +149,21 @@ def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found
     if not stamps:
         raise UnreadableError(_nothing_to_score(bag, found, notes))
     timeline = Timeline(min(stamps), max(stamps))
-    data_ns = next((int(own[0].t_ns[0]) for role in ("base", "bottle") if (own := series.get(role))), min(stamps))
+    firsts = {role: int(own[0].t_ns[0]) for role, own in series.items() if own}
+    data_ns = implied_start_ns(firsts.get("base"), firsts.get("bottle"), min(stamps))
+    kinds = {event.kind for event in events} | {mark.kind for mark in overrides.marks}
+    if bag.is_cut_short and found.has_scene and not {"start", "stop"} & kinds:
+        events.append(Event(timeline.last_ns, "stop", "harness_error", BROKE_OFF))  # not the robot's failure
     spans = divide(marked_limits(events, overrides.marks, timeline), timeline)
-    spans = with_marks(spans, overrides.marks, timeline, data_ns)
-    windows = list(zip(spans, spans, strict=True))
+    # Each episode as it was recorded, and the part of it to score.
+    windows = [(span, span) for span in with_marks(spans, overrides.marks, timeline, data_ns)]
     if overrides.start_s is not None or overrides.end_s is not None:
-        windows = [cut_by_hand(spans, overrides.start_s, overrides.end_s, timeline)]
-        ends = (timeline.time_s(windows[0][1].first_ns), timeline.time_s(windows[0][1].last_ns))
-        notes.append(f"cut by hand, from {ends[0]:.2f} s to {ends[1]:.2f} s of the bag")
+        whole, part = cut_by_hand([span for span, _ in windows], overrides.start_s, overrides.end_s, timeline)
+        windows, first_s, last_s = [(whole, part)], timeline.time_s(part.first_ns), timeline.time_s(part.last_ns)
+        notes.append(f"cut by hand, from {first_s:.2f} s to {last_s:.2f} s of the bag")
     if overrides.marks:
         notes.append(f"{len(overrides.marks)} marks were added from a file")
-    if not windows[0][1].event("start") and timeline.time_s(data_ns) > _LATE_S:
+    if not any(part.event("start") for _, part in windows) and timeline.time_s(data_ns) > _LATE_S:
         notes.append(f"the episode begins with the first pose, {timeline.time_s(data_ns):.2f} s into the bag")
 
     recording = Recording(series, found.malformed, tuple(dict.fromkeys(notes)))

@@ -13,7 +13,7 @@ from rosbags.interfaces import Connection
 from rosbags.rosbag1 import Reader, ReaderError
 
 from dogbench.bags.batch import Batch, Topic, batched
-from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, MAX_CHUNKS_RATIO, Allowance, too_large
+from dogbench.bags.storage import BATCH_BYTES, MAX_CHUNK_BYTES, MAX_CHUNKS_RATIO, READ_UP_TO, Allowance, too_large
 from dogbench.episode.episode import Stamps
 from dogbench.errors import UnreadableError
 
@@ -86,7 +86,7 @@ class Ros1File:
                     if self._topics[connection.id].name in names:
                         yield self._topics[connection.id], t_ns, data
         except _DAMAGE as error:
-            self.problems.append(f"{self._name}: damaged ({error}); read up to there")
+            self.problems.append(f"{self._name}: damaged ({error}); {READ_UP_TO} there")
 
     def batches(self, names: Collection[str]) -> Iterator[Batch]:
         messages, place = self._messages(names), 0

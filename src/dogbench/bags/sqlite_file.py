@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dogbench.bags.batch import Batch, Topic, batched
-from dogbench.bags.storage import BATCH_BYTES
+from dogbench.bags.storage import BATCH_BYTES, READ_UP_TO
 from dogbench.episode.episode import Stamps
 from dogbench.errors import UnreadableError
 
@@ -90,7 +90,7 @@ class SqliteFile:
                     largest = 1 if size_of is None else max(len(rows[0][size_of]), len(rows[-1][size_of]), 1)
                     count = min(_MOST_ROWS, 4 * count, BATCH_BYTES // largest + 1)
         except (sqlite3.Error, UnicodeError, MemoryError) as error:
-            problem = f"{self._name}: damaged ({error}); read up to there"
+            problem = f"{self._name}: damaged ({error}); {READ_UP_TO} there"
             self.problems += [problem] * (problem not in self.problems)
             yield from [rows] * bool(rows)
 

@@ -17,6 +17,9 @@ MAX_CHUNKS_RATIO = 10_000
 # Messages are handed over in about this much at a time: little enough to stay in the processor's cache.
 BATCH_BYTES = 2 * 2**20
 
+# In every problem that lost the end of a file.
+READ_UP_TO = "read up to"
+
 
 class Storage(Protocol):
     @property

@@ -53,7 +53,8 @@ def _entry(found: Found, job: Job, overrides: Overrides, placed: bool) -> Entry:
             )
         return Entry(job.name, score(episode), found.start_s if placed else None, before)
     except InputError as error:
-        raise InputError(f"{job.path}: {error}") from None
+        guesses = [note for note in episode.notes if note.startswith("assumed")]
+        raise InputError("; ".join([f"{job.path}: {error}", *guesses])) from None
 
 
 def score_bag(overrides: Overrides, job: Job) -> list[Entry]:

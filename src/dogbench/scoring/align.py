@@ -14,6 +14,7 @@ from dogbench.task.frames import SCENE_FRAME, yaw_of
 from dogbench.task.scene import SceneObject
 
 _FARTHEST_M = 1e8
+_SUBSCRIBING_S = 2.0  # a recorder finds its topics one after another
 
 
 def _each(episode: Episode, change: Callable[[Any], Any]) -> Episode:
@@ -49,6 +50,13 @@ def _oriented(poses: Poses) -> Poses:
     return poses if known.all() else poses.rows(known)
 
 
+def implied_start_ns(base_ns: int | None, bottle_ns: int | None, otherwise_ns: int) -> int:
+    """Without a start event: at the first base pose, unless the bottle shows that a part of the walk is missing."""
+    if base_ns is None or (bottle_ns is not None and base_ns - bottle_ns > ns(_SUBSCRIBING_S)):
+        return otherwise_ns if bottle_ns is None else bottle_ns
+    return base_ns
+
+
 def from_start(episode: Episode, until_ns: int | None = None) -> tuple[Episode, int]:
     """The episode with time zero at its start, up to its stop or, without one, its last data; and that time."""
     # Nothing can be said of a bottle's foot or tilt without its orientation.
@@ -59,7 +67,9 @@ def from_start(episode: Episode, until_ns: int | None = None) -> tuple[Episode, 
     streams = poses or [series for series in (*episode.joints, episode.imu, episode.contacts) if series]
     events = sorted(episode.events, key=lambda event: event.t_ns)
     starts = [event.t_ns for event in events if event.kind == "start"]
-    start_ns = [*starts, *(int(series.t_ns[0]) for series in streams), *(event.t_ns for event in events), 0][0]
+    base_ns, bottle_ns = (int(poses.t_ns[0]) if poses else None for poses in (episode.base, episode.bottles.get(0)))
+    earliest_ns = [*(int(series.t_ns[0]) for series in streams), *(event.t_ns for event in events), 0][0]
+    start_ns = starts[0] if starts else implied_start_ns(base_ns, bottle_ns, earliest_ns)
     events = [replace(event, t_ns=event.t_ns - start_ns) for event in events if event.t_ns >= start_ns]
 
     def rebased(series: S) -> S:

@@ -8,6 +8,7 @@ from dogbench.episode.episode import Episode, Event
 from dogbench.scoring.align import cut
 from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, spells, standing_in
 from dogbench.scoring.track import FLOOR, Track, track_of
+from dogbench.task.profile import bottle_roles
 from dogbench.task.rules import Rules
 from dogbench.task.scene import Scene
 
@@ -84,7 +85,7 @@ def _shortfall(track: Track, scene: Scene, grasps: list[tuple[int, int]], inside
             "is on the destination but still held": track.gripped[-1],
         }
         arrival = _how_it_arrived(track, grasps, len(track.poses) - 1, rules)
-        waiting = f"has not stood still on the destination for {rules.delivery.stand_s:g} s"
+        waiting = f"has not stood still and released on the destination for {rules.delivery.stand_s:g} s"
         return next((fault for fault, holds in faults.items() if holds), arrival or waiting)
     if track.clear[-1]:
         return "is still held" if track.held[-1] else "is in the air, not held"
@@ -119,9 +120,13 @@ def _from_poses(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate
             )
 
     # A gap excuses nothing that was seen to go wrong.
-    may_stand = not whole and placed[-1] and _how_it_arrived(track, grasps, len(t_ns) - 1, rules) in (None, _UNSEEN)
-    if may_stand or end_ns - t_ns[-1] > ns(max_gap_s):
+    may_stand = placed[-1] and _how_it_arrived(track, grasps, len(t_ns) - 1, rules) in (None, _UNSEEN)
+    if (may_stand and not whole) or end_ns - t_ns[-1] > ns(max_gap_s):
         return replace(fate, shortfall=_UNSEEN)
+    # Nor is it the robot's fault if the recording was ended on other evidence or rules, or lost its last poses.
+    ended_for_it = any(stop.cause == "judged" for stop in episode.marks("stop"))
+    if may_stand and (ended_for_it or bottle_roles(index + 1)[index] in episode.lost):
+        return replace(fate, shortfall="stands on the destination, but its record ends before that is confirmed")
     fallen = ~track.clear & ((track.support == FLOOR) | (track.tilt_deg > _TOPPLED_DEG))
     dropped_ns = int(t_ns[spells(t_ns, fallen, max_gap_s)[-1][0]]) if fallen[-1] and not track.gripped[-1] else None
     shortfall = _shortfall(track, scene, grasps, bool(inside[-1]), rules)

@@ -14,18 +14,49 @@ from dogbench.scoring.verdict import Findings
 from dogbench.task.frames import GRAVITY_M_S2
 from dogbench.task.tour import ideal_path_m
 
+_SLOWEST_PERIOD_S = 2.0
+# What an arm might save on the ideal path beyond its working reach, and how far it might move a bottle with no step.
+_STRETCH_M, _LONGEST_SWING_M = 0.8, 2.0
+
 
 def _walk(episode: Episode, end_ns: int, notes: list[str]) -> Walk | None:
     base, rules = episode.base, episode.setup.rules
     if not base or len(base) < 2:
-        notes.append("no path or jerk: there are no base poses")
-    elif not is_whole(base.t_ns, end_ns, rules.data.max_gap_s):
-        at_ns, length_ns = longest_gap(base.t_ns, end_ns)
-        notes.append(
-            f"no path or jerk: the base poses have a gap of {seconds(length_ns):.2f} s at {seconds(at_ns):.2f} s"
-        )
-    else:
+        notes.append(f"no path or jerk: {'there is only one base pose' if base else 'there are no base poses'}")
+        return None
+    # Slow poses cut corners, so they give a path only where no score rests on it.
+    period_s = 0.0 if episode.setup.scene else min(float(np.median(np.diff(base.t_ns))) / 1e9, _SLOWEST_PERIOD_S)
+    if is_whole(base.t_ns, end_ns, max(rules.data.max_gap_s, 2.5 * period_s)):
         return walk_of(base, rules.motion)
+    at_ns, length_ns = longest_gap(base.t_ns, end_ns)
+    notes.append(f"no path or jerk: the base poses have a gap of {seconds(length_ns):.2f} s at {seconds(at_ns):.2f} s")
+    return None
+
+
+def _is_frozen(episode: Episode, walked_m: float, ideal_m: float | None) -> bool:
+    """Whether the base poses show far too little walking for the delivery that took place."""
+    if ideal_m is not None:
+        return walked_m < (ideal_m - _STRETCH_M) / 2
+    carried = (np.hypot(*(poses.position_m[-1] - poses.position_m[0])[:2]) for poses in episode.bottles.values())
+    return not walked_m and max(carried, default=0.0) > _LONGEST_SWING_M
+
+
+def _energy_j(episode: Episode, end_ns: int, walked: bool, notes: list[str]) -> float | None:
+    energy, missing = energy_j(episode, end_ns)
+    absent = [name for name in missing if not any(name in group.names for group in episode.joints)]
+    names = absent or missing
+    some = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    if energy == 0 and walked:
+        cause = "efforts or velocities are all zero although the robot walked"
+    elif energy is not None:
+        return energy
+    elif not episode.joints:
+        cause = "no joint states"
+    elif absent:
+        cause = f"the joint states do not name {some}; a profile's joint_names maps other names"
+    else:
+        cause = f"effort or velocity is missing, or has a gap, for {some}"
+    notes.append(f"no energy: {cause}")
     return None
 
 
@@ -62,16 +93,14 @@ def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]
     episode, notes = cut(found.episode, end_ns), list[str]()
     robot, min_rate_hz = episode.setup.robot, episode.setup.rules.data.min_rate_hz
 
-    walk = _walk(episode, end_ns, notes)
+    walk, ideal_m = _walk(episode, end_ns, notes), _ideal_path_m(episode, notes)
+    if walk and delivered and _is_frozen(episode, walk.length_m, ideal_m):
+        notes.append(f"no path or jerk: base poses that move {walk.length_m:.2f} m cannot be those of this delivery")
+        walk = None
     jerk_counts = walk is not None and walk.rate_hz >= min_rate_hz
     if walk and not jerk_counts:
         notes.append(f"jerk is not scored: base poses at {walk.rate_hz:.1f} Hz hide it; it needs {min_rate_hz:g} Hz")
-    energy, missing = energy_j(episode, end_ns)
-    if energy is None:
-        some = ", ".join(missing[:3]) + (f" and {len(missing) - 3} more" if len(missing) > 3 else "")
-        notes.append(
-            f"no energy: {f'effort or velocity is missing for {some}' if episode.joints else 'no joint states'}"
-        )
+    energy = _energy_j(episode, end_ns, bool(walk and walk.length_m), notes)
     if not found.falls_seen:
         notes.append("no fall count: no unbroken record of attitude, height or trunk contact, and no referee's word")
     if found.collisions.impulse_n_s is None:
@@ -83,7 +112,7 @@ def measure(found: Findings, delivered: bool) -> tuple[Measures, bool, list[str]
     measures = Measures(
         duration_s=seconds(end_ns),
         path_length_m=walk.length_m if walk else None,
-        ideal_path_m=_ideal_path_m(episode, notes),
+        ideal_path_m=ideal_m,
         mean_jerk_m_s3=walk.mean_jerk_m_s3 if walk else None,
         energy_j=energy,
         falls=len(found.falls) if found.falls_seen else None,

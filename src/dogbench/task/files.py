@@ -43,7 +43,8 @@ class FieldError(ValueError):
 
 def choices(wrong: object, valid: list[str]) -> str:
     """What to write instead of a wrong name."""
-    close = difflib.get_close_matches(str(wrong).lower(), valid, n=1)
+    lowered = {name.lower(): name for name in valid}
+    close = [lowered[name] for name in difflib.get_close_matches(str(wrong).lower(), lowered, n=1)]
     return f"{f'did you mean {close[0]!r}? ' if close else ''}(valid: {', '.join(valid)})"
 
 

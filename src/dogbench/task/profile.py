@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from dogbench.task import files
-from dogbench.task.files import Angle, Model, Point
+from dogbench.task.files import Angle, FieldError, Model, Point, choices
+from dogbench.task.robot import JOINTS
 
 Role = Literal["base", "joints", "imu", "contacts", "bottle", "events", "commands"]
 
@@ -23,6 +24,17 @@ class Profile(Model):
     topics: dict[Role, str] = Field(default_factory=dict)
     contacts_cover: tuple[Literal["feet", "gripper", "body"], ...] = ("feet",)
     frames: dict[str, FrameInScene] = Field(default_factory=dict)
+    joint_names: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("joint_names")
+    @classmethod
+    def _onto_our_joints(cls, names: dict[str, str]) -> dict[str, str]:
+        for theirs, ours in names.items():
+            if ours not in JOINTS:
+                raise FieldError(theirs, f"no joint is called {ours!r}; {choices(ours, list(JOINTS))}")
+            if list(names.values()).count(ours) > 1:
+                raise FieldError(theirs, f"{ours!r} is given to two joints")
+        return names
 
     @field_validator("frames")
     @classmethod
