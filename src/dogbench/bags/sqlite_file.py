@@ -2,10 +2,10 @@
 
 import shutil
 import sqlite3
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
+from itertools import compress, islice
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -109,10 +109,9 @@ class SqliteFile:
     def batches(self, names: Collection[str]) -> Iterator[Batch]:
         place = 0
         for rows in self._rows("topic_id, timestamp, data", f"{self._among(names)} AND {_SOUND}", size_of=2):
-            by_topic = defaultdict(list)
-            for row in rows:
-                by_topic[row[0]].append(row)
-            for number, own in by_topic.items():
-                _, times, messages = zip(*own, strict=True)
-                yield from batched(self._topics[number], times, messages, place)
-                place += len(own)
+            numbers, times = (np.fromiter(map(itemgetter(column), rows), np.int64, len(rows)) for column in (0, 1))
+            for number in np.unique(numbers).tolist():
+                own = numbers == number
+                messages = list(map(itemgetter(2), compress(rows, own.tolist())))
+                yield from batched(self._topics[number], times[own], messages, place)
+                place += len(messages)
