@@ -51,6 +51,14 @@ def test_commands_show_what_was_asked_and_what_the_limits_left(session):
     assert (np.nanmax(commands.requested.joint_torques), np.nanmax(commands.applied.joint_torques)) == (1000, 60)
 
 
+def test_stop_from_outside_holds_the_robot_still_and_cannot_be_put_off(session):
+    session.wind_down("judged", "")
+    while not session.ending:
+        session.wind_down("stopped", "again")
+        session.step(checked(Action(twist=(1, 0, 0))))
+    assert (session.ending, session.elapsed_s, session.simulator.controller.twist) == (("judged", ""), 1.5, (0, 0, 0))
+
+
 def test_agent_that_stops_leaves_time_to_confirm_a_delivery(session):
     session.step(checked(Action(stop=True)))
     while not session.ending:

@@ -10,7 +10,7 @@ from dogbench.ros import qos
 from dogbench.ros.follower import Follower
 from dogbench.ros.node import run_node, to_stamp
 from dogbench.scoring.score import score
-from dogbench.scoring.verdict import TAIL_S, judge
+from dogbench.scoring.verdict import judge
 
 # Judging reads the whole episode so far, so a long one is judged less often. The result does not depend on when.
 _JUDGING_SHARE = 0.02
@@ -31,12 +31,7 @@ class Evaluator(Follower):
         found = judge(self.tape.episode(), until_ns=up_to_ns).findings
         carrying = any(fate.grasped_ns is not None and fate.confirmed_ns is None for fate in found.fates)
         self.stage = "delivered" if found.confirmed_ns is not None else "carrying" if carrying else "fetching"
-        elapsed_ns = up_to_ns - self.tape.start.t_ns
-        if (
-            found.decided_ns is not None
-            and elapsed_ns - found.decided_ns >= TAIL_S * 1e9
-            and self._stop.service_is_ready()
-        ):
+        if found.decided_ns is not None and self._stop.service_is_ready():
             self._stop.call_async(StopEpisode.Request(cause="judged", start=to_stamp(self.tape.start.t_ns)))
 
     def on_episode(self) -> None:

@@ -8,6 +8,7 @@ from std_msgs.msg import String
 from water_delivery.srv import MarkEvent, StartEpisode, StopEpisode
 
 from dogbench.agents.supervised import LOADING_FACTOR
+from dogbench.episode.action import Action
 from dogbench.errors import AgentError, HarnessError
 from dogbench.ros import qos
 from dogbench.ros.commands import TOPICS, Inbox, from_command
@@ -110,8 +111,12 @@ class SimBridge(BenchNode):
             response.message = f"the simulator takes no cause {cause!r}; {choices(cause, list(_CAUSES))}"
         elif not self._session or start_ns not in (0, self._session.start_ns):
             response.message = "that episode is not running"
-        else:
+        elif cause == "agent_error":
             self._stop(cause, request.detail)
+            response.success = True
+        else:
+            self._session.wind_down(cause, request.detail)
+            self._advance()
             response.success = True
         return response
 
@@ -132,16 +137,17 @@ class SimBridge(BenchNode):
         self._next_start_ns, self._session = self._session.now_ns + TICK_NS, None
         self._lockstep.restart(self._next_start_ns)
 
+    def _action(self) -> Action:
+        word = self._lockstep.agent
+        if word and word.error:
+            raise AgentError(word.error)
+        return self._inbox.take(bool(word and word.stop)) if self._inbox else from_command(word.command, word.stop)
+
     def _step(self) -> None:
-        session, word = self._session, self._lockstep.agent
-        if not session:
+        if not (session := self._session):
             return
         try:
-            if word and word.error:
-                raise AgentError(word.error)
-            action = (
-                self._inbox.take(bool(word and word.stop)) if self._inbox else from_command(word.command, word.stop)
-            )
+            action = self._action() if session.needs_action else Action()
         except AgentError as error:
             self._stop("agent_error", str(error))
             return

@@ -6,9 +6,10 @@ It only saves time. The scorer cuts the data at the true end, so a late or needl
 import math
 
 from dogbench.episode.setup import Setup
-from dogbench.scoring.verdict import TAIL_S
 from dogbench.sim.backend import State
 
+# An episode runs on this long after a delivery, so that its bag confirms it on slower evidence too.
+_TAIL_S = 0.3
 _RETRY_S = 0.25
 _RETRY_SHARE = 0.01
 
@@ -36,7 +37,7 @@ class Lookout:
             if self._placed_s[index] + delivery.stand_s > time_s:
                 placed = not touches.grips[index] and abs(z - height_m) <= delivery.height_m and table.covers(x, y)
                 self._placed_s[index] = min(self._placed_s[index], time_s) if placed else math.inf
-        if time_s < self._next_s or not (self._alarmed or max(self._placed_s) + delivery.stand_s + TAIL_S < time_s):
+        if time_s < self._next_s or not (self._alarmed or max(self._placed_s) + delivery.stand_s + _TAIL_S < time_s):
             return False
         self._alarmed, self._next_s = False, time_s + max(_RETRY_S, _RETRY_SHARE * time_s)
         return True

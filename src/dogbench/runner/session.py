@@ -26,7 +26,8 @@ class Session:
         self.simulator = Simulator(backend, self.task)
         self._sensors = Sensors(setup.bottles)
         self._limit_ns = start_ns + round(setup.scene.time_limit_s * 1e9)
-        self._hold: tuple[Action, int] | None = None
+        self._joint_level = False
+        self._closing: tuple[int, str, str] | None = None
 
     @property
     def elapsed_s(self) -> float:
@@ -34,14 +35,14 @@ class Session:
 
     @property
     def needs_action(self) -> bool:
-        return self._hold is None
+        return self._closing is None
 
     @property
     def ending(self) -> tuple[str, str] | None:
         """The cause and detail of the stop, once there is no more to simulate."""
         if self.now_ns >= self._limit_ns:
             return "timeout", ""
-        return ("stopped", "by the agent") if self._hold and self.now_ns >= self._hold[1] else None
+        return self._closing[1:] if self._closing and self.now_ns >= self._closing[0] else None
 
     def start(self) -> list[Message]:
         start = ("events", encode_event(start_event(self.start_ns, self.setup)))
@@ -51,13 +52,18 @@ class Session:
         pose, twist, _, joints, bottles, touches = self.simulator.state
         return Observation.of(self.elapsed_s, pose, twist, joints, touches.feet, bottles, touches.grips)
 
+    def wind_down(self, cause: str, detail: str) -> None:
+        """The robot holds still for long enough to settle a delivery either way, and then the episode ends."""
+        until_ns = self.now_ns + round((self.setup.rules.delivery.stand_s + _SETTLE_S) * 1e9)
+        self._closing = self._closing or (until_ns, cause, detail)
+
     def step(self, action: Action) -> list[Message]:
-        """After an action that stops, the robot holds still for long enough to confirm a delivery."""
-        if self._hold:
-            action = self._hold[0]
+        """The action counts only while one is needed."""
+        if self._closing:
+            action = Action(joint_positions={} if self._joint_level else None)
         elif action.stop:
-            until_ns = self.now_ns + round((self.setup.rules.delivery.stand_s + _SETTLE_S) * 1e9)
-            self._hold = (Action(joint_positions={} if action.is_joint_level else None), until_ns)
+            self.wind_down("stopped", "by the agent")
+        self._joint_level = action.is_joint_level
         state = self.simulator.step(action)
         self.now_ns += TICK_NS
         messages = self._sensors.read(self.now_ns, state)

@@ -13,8 +13,6 @@ from dogbench.scoring.falls import Fall, find_falls
 from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, standing_in
 from dogbench.task.scene import Scene
 
-# A live episode runs on this long after a delivery, so that its bag confirms it on slower evidence too.
-TAIL_S = 0.3
 BROKE_OFF = "the recording breaks off before the episode's stop"
 
 
