@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from dogbench.task import files
-from dogbench.task.files import Angle, FieldError, Model, NonNegative, Point, Positive, Positive3, choices
+from dogbench.task.files import Angle, Coordinate, FieldError, Model, NonNegative, Point, Positive, Positive3, choices
 from dogbench.task.frames import yaw_of
 
 MAX_BOTTLES = 8
 MAX_OBJECTS = 200
 MAX_TIME_S = 3600.0
 _SEATED_M = 0.005
+_AREA_MARGIN_M = 1.0
 _SIZES = {
     "table": ("dimensions",),
     "box": ("dimensions",),
@@ -65,6 +66,23 @@ class SceneObject(Model):
         length, width, _ = self.size_m
         return (abs(cos * dx + sin * dy) <= length / 2 + margin_m) & (abs(cos * dy - sin * dx) <= width / 2 + margin_m)
 
+    @property
+    def extent_m(self) -> tuple[float, float, float, float]:
+        """The box round it from above, as (x_min, y_min, x_max, y_max)."""
+        x, y, _ = self.position
+        length, width, _ = self.size_m
+        cos, sin = (1.0, 0.0) if self.radius else (abs(math.cos(self.yaw)), abs(math.sin(self.yaw)))
+        dx, dy = (cos * length + sin * width) / 2, (sin * length + cos * width) / 2
+        return (x - dx, y - dy, x + dx, y + dy)
+
+    def along_nearest_edge(self, x: float, y: float) -> tuple[float, float]:
+        """The unit vector along the edge nearest to a point inside it; its own x axis in a tie."""
+        dx, dy = x - self.position[0], y - self.position[1]
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        length, width, _ = self.size_m
+        to_end_m, to_side_m = length / 2 - abs(cos * dx + sin * dy), width / 2 - abs(cos * dy - sin * dx)
+        return (cos, sin) if to_side_m <= to_end_m + 1e-9 else (-sin, cos)
+
 
 class StartPose(Model):
     position: Point
@@ -82,6 +100,23 @@ class StartPose(Model):
     @property
     def yaw_rad(self) -> float:
         return yaw_of(self.orientation)
+
+
+class Bounds(Model):
+    """The floor that a real robot's centre may not leave."""
+
+    x: tuple[Coordinate, Coordinate]
+    y: tuple[Coordinate, Coordinate]
+
+    @field_validator("x", "y")
+    @classmethod
+    def _ordered(cls, limits: tuple[float, float]) -> tuple[float, float]:
+        if limits[0] >= limits[1]:
+            raise ValueError(f"must be [min, max], got {list(limits)}")
+        return limits
+
+    def contains(self, x: float, y: float) -> bool:
+        return self.x[0] <= x <= self.x[1] and self.y[0] <= y <= self.y[1]
 
 
 class SuccessConditions(Model):
@@ -103,9 +138,10 @@ class Variation(Model):
     start_position_m: NonNegative = 0.3
     start_yaw_rad: Annotated[Angle, Field(ge=0)] = 0.5
     bottle_position_m: NonNegative = 0.1
+    bottle_along_edge_m: NonNegative = 0.0
 
 
-NO_VARIATION = {"start_position_m": 0.0, "start_yaw_rad": 0.0, "bottle_position_m": 0.0}
+NO_VARIATION = dict.fromkeys(Variation.model_fields, 0.0)
 
 
 class Delivery(Model):
@@ -123,6 +159,7 @@ class Scene(Model):
         default_factory=lambda: (Delivery(),)
     )
     variation: Variation = Field(default_factory=Variation)
+    bounds: Bounds | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -154,6 +191,13 @@ class Scene(Model):
             self._check_seated(delivery)
         return self
 
+    @model_validator(mode="after")
+    def _starts_within_bounds(self) -> "Scene":
+        x, y, _ = self.robot_start_pose.position
+        if self.bounds and not self.bounds.contains(x, y):
+            raise FieldError("bounds", f"must contain the robot's start, which is at x = {x:g}, y = {y:g}")
+        return self
+
     def _check_seated(self, delivery: Delivery) -> None:
         bottle, field = self.objects[delivery.bottle], f"objects.{delivery.bottle}.position"
         source = self.source_of(delivery.bottle)
@@ -183,6 +227,16 @@ class Scene(Model):
     @property
     def destinations(self) -> list[SceneObject]:
         return [self.objects[delivery.destination] for delivery in self.deliveries]
+
+    @property
+    def area(self) -> tuple[float, float, float, float]:
+        """(x_min, y_min, x_max, y_max): the bounds, or else the box round all objects and the start, grown by 1 m."""
+        if self.bounds:
+            return (self.bounds.x[0], self.bounds.y[0], self.bounds.x[1], self.bounds.y[1])
+        x, y, _ = self.robot_start_pose.position
+        x_mins, y_mins, x_maxes, y_maxes = zip((x, y, x, y), *(o.extent_m for o in self.objects.values()), strict=True)
+        margin = _AREA_MARGIN_M
+        return (min(x_mins) - margin, min(y_mins) - margin, max(x_maxes) + margin, max(y_maxes) + margin)
 
     @property
     def time_limit_s(self) -> float:

@@ -86,11 +86,16 @@ def _draw(scene: Scene, seed: int, attempt: int) -> Scene:
         position=(x + dx * ranges.start_position_m, y + dy * ranges.start_position_m, 0.0),
         orientation=quat_of_yaw(start.yaw_rad + turn * ranges.start_yaw_rad),
     )
+    if scene.bounds and not scene.bounds.contains(*pose.position[:2]):
+        raise FieldError("robot_start_pose.position", "the start leaves the bounds")
     objects = dict(scene.objects)
     for delivery, bottle in zip(scene.deliveries, scene.bottles, strict=True):
         dx, dy = (offset * ranges.bottle_position_m for offset in _offsets(seed, delivery.bottle, attempt, 2))
         x, y, _ = bottle.position
         source = scene.objects[str(scene.source_of(delivery.bottle))]
+        slide_m = _offsets(seed, f"{delivery.bottle} along its edge", attempt, 1)[0] * ranges.bottle_along_edge_m
+        along_x, along_y = source.along_nearest_edge(x, y)
+        dx, dy = dx + slide_m * along_x, dy + slide_m * along_y
         if (dx or dy) and not source.covers(x + dx, y + dy, -bottle.size_m[0] / 2):
             raise FieldError(f"objects.{delivery.bottle}.position", "the bottle leaves its table")
         seated = (x + dx, y + dy, source.top_m + bottle.size_m[2] / 2)
