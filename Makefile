@@ -3,6 +3,7 @@ PYTHON ?= python3
 SHELL := bash
 PLAIN := .venvs/plain
 INSTALL := -m pip install --quiet --disable-pip-version-check -c requirements/lock.txt
+VENDORS := unitree_go unitree_api spot_msgs champ_msgs
 
 # With a ROS installation sourced, build on it. Without one, on the wheels from PyPI, in an environment of their own
 # because they re-execute every Python in it.
@@ -10,25 +11,32 @@ ifneq ($(shell command -v ros2),)
 ROS := .venvs/$(ROS_DISTRO)
 ROS_VENV := --system-site-packages
 ROS_NEEDS := hypothesis pytest pytest-timeout
+STAND_INS := $(foreach name,$(VENDORS),$(shell ros2 pkg prefix $(name) >/dev/null 2>&1 || echo $(name)))
+REHEARSE = ros2 launch water_delivery real.launch.py emulate:=true $(ARGS)
 SIM = ros2 launch water_delivery sim.launch.py $(ARGS)
 else
 ROS := .venvs/wheels
 ROS_NEEDS := -r requirements/ros.in
 ROS_PREFIX := export AMENT_PREFIX_PATH="$$PWD/$(ROS)" CMAKE_PREFIX_PATH="$$PWD/$(ROS)" &&
-COLCON := test/fixtures/tf2_msgs --cmake-args "-DCMAKE_PROJECT_INCLUDE=$$PWD/cmake/wheels.cmake" -Wno-dev
+STAND_INS := tf2_msgs $(VENDORS)
+COLCON := --cmake-args "-DCMAKE_PROJECT_INCLUDE=$$PWD/cmake/wheels.cmake" -Wno-dev
 SIM = dogbench graph sim $(ARGS)
+REHEARSE = dogbench graph real --emulate $(ARGS)
 endif
 # colcon's scripts do not quote the path of its Python, which may hold a space.
 ACTIVATE := source $(ROS)/bin/activate && export COLCON_PYTHON_EXECUTABLE=$(ROS)/bin/python && $(ROS_PREFIX)
 IN_ROS := $(ACTIVATE) source $(ROS)/install/local_setup.bash &&
 
-.PHONY: demo sim ros test check bench evidence lock
+.PHONY: demo sim rehearse ros test check bench evidence lock
 
 demo: $(PLAIN)/ready
 	@$(PLAIN)/bin/dogbench run --episodes 10 $(ARGS)
 
 sim: ros
 	@$(IN_ROS) $(SIM)
+
+rehearse: ros
+	@$(IN_ROS) $(REHEARSE)
 
 ros: $(ROS)/built
 
@@ -73,7 +81,7 @@ $(ROS)/ready: pyproject.toml requirements/lock.txt requirements/ros.in
 
 $(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* launch src/dogbench/ src/dogbench/*/ config/*/)
 	$(ACTIVATE) colcon --log-level error --log-base $(ROS)/log build --symlink-install --build-base $(ROS)/build \
-		--install-base $(ROS)/install --paths . $(COLCON)
+		--install-base $(ROS)/install --paths . $(STAND_INS:%=test/fixtures/%) $(COLCON)
 	@touch $@
 
 .venvs/baglab/ready: benchmarks/peers/baglab-requirements.txt

@@ -1,5 +1,6 @@
-# The topics of dogbench's own simulator. Names are relative, so they hold under any namespace.
+# Names are relative, so they hold under any namespace.
 name: sim
+description: dogbench's own simulator
 topics:
   base: truth/odom
   joints: joint_states

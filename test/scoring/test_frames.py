@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 import synthetic as syn
 from dogbench.errors import InputError
 from dogbench.scoring.score import score
-from dogbench.task.profile import FrameInScene
+from dogbench.task.profile import Placement
 
 ORIGIN, YAW = (4.0, -2.0, 0.0), 2.0
 
@@ -21,7 +21,7 @@ def seen_from(poses, frame, origin=ORIGIN):
 
 def test_profile_places_a_frame_in_the_scene():
     origin = (4.0, -2.0, 1.5)
-    profile = syn.setup().profile.model_copy(update={"frames": {"mocap": FrameInScene(position=origin, yaw=YAW)}})
+    profile = syn.setup().profile.model_copy(update={"frames": {"mocap": Placement(position=origin, yaw=YAW)}})
     recorded = syn.episode(setup=syn.setup(profile=profile))
     base, bottle = (seen_from(poses, "mocap", origin) for poses in (recorded.base, recorded.bottles[0]))
     result = score(replace(recorded, base=base, bottles={0: bottle}))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dogbench.bags.calibration import Calibration
 from dogbench.bags.columns import DECODERS
 from dogbench.bags.definitions import kind_of
-from dogbench.episode.episode import Contacts, Episode, Event, Joints, Series
+from dogbench.episode.episode import Contacts, Episode, Event, Series
 from dogbench.episode.setup import Setup
 from dogbench.task.profile import bottle_roles
 
@@ -45,17 +46,6 @@ def _covered(contacts: Contacts, setup: Setup) -> Contacts:
     return replace(contacts, **{name: np.full_like(getattr(contacts, name), np.nan) for name in blind})
 
 
-def _renamed(joints: Joints, ours: Mapping[str, str]) -> Joints:
-    """Sorted by name again, as the decoder leaves them."""
-    if ours.keys().isdisjoint(joints.names):
-        return joints
-    index = dict(sorted((ours.get(name, name), column) for column, name in enumerate(joints.names)))
-    position, velocity, effort = (
-        part[:, list(index.values())] for part in (joints.position, joints.velocity, joints.effort)
-    )
-    return Joints(joints.t_ns, position, velocity, effort, tuple(index))
-
-
 def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: Mapping[str, str]) -> Episode:
     notes = [*setup.notes, *recording.notes, *lost.values()]
 
@@ -65,16 +55,17 @@ def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: 
             notes.append(f"ignored {len(other)} {role} poses in frame {other.frame!r}; most are in {found[0].frame!r}")
         return found[0] if found else None
 
-    base, contacts = one("base"), one("contacts")
-    bottles = {index: one(role) for index, role in enumerate(bottle_roles(setup.bottles))}
+    base, imu, contacts = one("base"), one("imu"), one("contacts")
+    ours = Calibration(setup.profile, setup.robot, every_frame=False)
+    bottles = {role: one(role) for role in bottle_roles(setup.bottles)}
     joints: Any = tuple(filter(None, recording.series.get("joints", ())))
     return Episode(
         setup=setup,
-        base=base,
-        joints=tuple(_renamed(group, setup.profile.joint_names) for group in joints),
-        imu=one("imu"),
-        contacts=contacts and _covered(contacts, setup),
-        bottles={index: poses for index, poses in bottles.items() if poses},
+        base=base and ours.poses("base", base),
+        joints=tuple(map(ours.joints, joints)),
+        imu=imu and ours.imu(imu),
+        contacts=contacts and _covered(ours.contacts(contacts), setup),
+        bottles={index: ours.poses(role, poses) for index, (role, poses) in enumerate(bottles.items()) if poses},
         events=tuple(sorted(events, key=lambda event: event.t_ns)),
         lost=frozenset({*setup.lost, *lost}),
         notes=tuple(notes),

@@ -9,10 +9,9 @@ from dogbench.bags.columns import DECODERS, ODOMETRY_TYPE, TF_TYPES
 from dogbench.bags.definitions import kind_of
 from dogbench.errors import InputError
 from dogbench.task.files import choices
-from dogbench.task.profile import bottle_roles
+from dogbench.task.profile import NONE, bottle_roles
 from dogbench.task.scene import MAX_BOTTLES
 
-NONE = "none"
 ROLES = ["base", "joints", "imu", "contacts", "events", *bottle_roles(MAX_BOTTLES)]
 # Poses that Nav2 and RViz send to a robot, and that say nothing of where it is.
 _REQUESTS = ("goal", "initialpose")

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from dogbench.bags import vendors
 from dogbench.bags.definitions import EVENT_TYPE
 from dogbench.bags.events import decode_events
-from dogbench.bags.layout import Layout, MalformedError, Rows
+from dogbench.bags.layout import Layout, Rows
 from dogbench.episode.episode import Contacts, Floats, Imu, Joints, Poses, Series, Stamps
 
 # Series of as many rows as there are messages, each under a key that the pieces of one series share.
@@ -28,15 +29,11 @@ class Events(Series):
 
 
 def _stamps(layout: Layout, rows: Rows, header: str = "header") -> Stamps:
-    sec, nanosec = _fixed(layout, rows, f"{header}.stamp", 2, np.int64).T
-    return np.asarray(sec * 10**9 + nanosec)
+    return vendors.stamps_at(layout, rows, f"{header}.stamp")
 
 
-def _fixed(layout: Layout, rows: Rows, path: str, count: int, dtype: type = np.float64) -> Floats:
-    values = layout.take(rows, path, dtype)
-    if values.shape[1] != count:
-        raise MalformedError(f"{path} does not hold {count} numbers")
-    return values
+def _fixed(layout: Layout, rows: Rows, path: str, count: int) -> Floats:
+    return layout.take(rows, path, count=count)
 
 
 def _poses(path: str, layout: Layout, rows: Rows, header: str = "header") -> Decoded:
@@ -89,10 +86,15 @@ _POSES: dict[str, Decoder] = {
 }
 # For each kind of role, the message types that can fill it.
 DECODERS: dict[str, dict[str, Decoder]] = {
-    "base": _POSES,
+    "base": _POSES | {vendors.SPORT_STATE: vendors.sport_poses},
     "bottle": _POSES,
-    "joints": {"sensor_msgs/msg/JointState": _joints},
-    "imu": {"sensor_msgs/msg/Imu": _imu},
-    "contacts": {"water_delivery/msg/Contacts": _contacts},
+    "joints": {"sensor_msgs/msg/JointState": _joints, vendors.LOW_STATE: vendors.low_joints},
+    "imu": {"sensor_msgs/msg/Imu": _imu, vendors.LOW_STATE: vendors.low_imu, vendors.SPORT_STATE: vendors.sport_imu},
+    "contacts": {
+        "water_delivery/msg/Contacts": _contacts,
+        vendors.LOW_STATE: vendors.low_feet,
+        vendors.SPOT_FEET: vendors.spot_feet,
+        vendors.CHAMP_FEET: vendors.champ_feet,
+    },
     "events": {EVENT_TYPE: _events},
 }

@@ -1,4 +1,4 @@
-"""Message definitions, without ROS: the standard ones, our own, and those that a bag brings."""
+"""Message definitions, without ROS: the standard ones, our own, the vendors', and those that a bag brings."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -44,6 +44,23 @@ def typestore() -> Typestore:
 
 
 @cache
+def load_vendor(package: str) -> None:
+    """Adds that package's types to the store, if it is one of those in ``config/wire``."""
+    found: Definitions = {}
+    for path in sorted((shipped.ROOT / "config" / "wire").glob("*/msg/*.msg")):
+        if path.parents[1].name == package:
+            found |= get_types_from_msg(path.read_text(encoding="utf-8"), f"{package}/msg/{path.stem}")
+    if found:
+        typestore().register(found)
+
+
+def _built_in(type_name: str) -> Definitions:
+    if type_name not in typestore().fielddefs:
+        load_vendor(type_name.partition("/")[0])
+    return dict(typestore().fielddefs)
+
+
+@cache
 def text_of(type_name: str) -> str:
     return typestore().generate_msgdef(type_name, ros_version=2)[0]
 
@@ -66,8 +83,8 @@ def definitions(type_name: str, text: str) -> Definitions:
     except (TypesysError, RecursionError):
         found = {}
     if type_name not in found:
-        return dict(typestore().fielddefs)
+        return _built_in(type_name)
     # ROS 1 has time built in, so its texts leave it out.
     found = dict(get_types_from_msg("int32 sec\nuint32 nanosec", "builtin_interfaces/msg/Time")) | dict(found)
     # Some recorders store only the outermost definition.
-    return found if _types_in(found) <= found.keys() else dict(typestore().fielddefs) | found
+    return found if _types_in(found) <= found.keys() else _built_in(type_name) | found

@@ -19,7 +19,7 @@ from dogbench.bags.writer import McapWriter
 from dogbench.episode.episode import Episode, Event, Series
 from dogbench.scoring.align import from_start
 from dogbench.scoring.verdict import BROKE_OFF
-from dogbench.task.profile import bottle_roles, load_profile
+from dogbench.task.profile import Profile, bottle_roles, load_profile
 from dogbench.task.scene import MAX_BOTTLES
 
 Timed = tuple[int, str, bytes]
@@ -60,9 +60,11 @@ def export(episode: Episode, bag: Path, start_ns: int, bottles: int = 1) -> int:
     """Returns the stamp of the stop. The bag has topics for at least that many bottles, if only empty ones."""
     episode, end_ns = from_start(episode)
     ours = load_profile()
-    profile = episode.setup.profile.model_copy(update={"topics": ours.topics, "joint_names": {}})
+    theirs = episode.setup.profile  # whose corrections have been made, but for the frames that the scorer applies
+    frames = {name: frame for name, frame in theirs.frames.items() if not frame.orientation}
+    profile = Profile(name=theirs.name, topics=ours.topics, contacts_cover=theirs.contacts_cover, frames=frames)
     setup = episode.setup.model_copy(
-        update={"profile": profile, "notes": episode.notes, "lost": tuple(sorted(episode.lost))}
+        update={"profile": profile, "rig": None, "notes": episode.notes, "lost": tuple(sorted(episode.lost))}
     )
     parts, counts = list(_parts(episode)), dict[str, int]()
     for role, series, _, _ in parts:

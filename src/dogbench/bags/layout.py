@@ -24,6 +24,8 @@ _CODES = {
 _CDR_HEADER = 4
 _MAX_PADDING = 3
 _MAX_DEPTH = 32
+# Its vendor defines it twice, once with more fields at the end.
+_MAY_RUN_ON = "unitree_go/msg/SportModeState"
 
 
 class MalformedError(Exception):
@@ -44,6 +46,7 @@ class Layout:
         self._definitions, self._data, self._ros1 = definitions, data, ros1
         self._skeleton = np.zeros(len(data), dtype=bool)
         self._runs: dict[str, list[tuple[int, np.dtype[Any], int]]] = {}
+        self._bytes: dict[tuple[str, ...], tuple[NDArray[np.intp], np.dtype[Any]]] = {}
         self._strings: dict[str, list[str]] = {}
         # For each nested message, which of all numbers are its own: a search for each of many tf links is quadratic.
         self._nested: dict[str, slice] = {}
@@ -54,7 +57,7 @@ class Layout:
         self._at = 0 if ros1 else _CDR_HEADER
         self._skeleton[: min(self._at, 2)] = True
         self._walk((Nodetype.NAME, type_name), "", 0)
-        if len(data) - self._at > (0 if ros1 else _MAX_PADDING):
+        if len(data) - self._at > (0 if ros1 else _MAX_PADDING) and type_name != _MAY_RUN_ON:
             raise MalformedError("longer than its definition")
         self._in_order = list(self.numbers.values())
         self._columns = columns = np.flatnonzero(self._skeleton)
@@ -130,13 +133,35 @@ class Layout:
             self._runs[path] = runs
         return self._runs[path]
 
-    def take(self, rows: Rows, path: str, dtype: Any = np.float64) -> NDArray[Any]:
+    def take(self, rows: Rows, path: str, dtype: Any = np.float64, count: int | None = None) -> NDArray[Any]:
         """The numbers at or under that path, (n, count), from messages (n, size) that have this layout."""
         parts = [
-            rows[:, offset : offset + count * stored.itemsize].view(stored).astype(dtype)
-            for offset, stored, count in self.runs(path)
+            rows[:, offset : offset + length * stored.itemsize].view(stored).astype(dtype)
+            for offset, stored, length in self.runs(path)
         ]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        values = parts[0] if len(parts) == 1 else np.hstack(parts)
+        if count not in (None, values.shape[1]):
+            raise MalformedError(f"{path} does not hold {count} numbers")
+        return values
+
+    def _scattered(self, paths: tuple[str, ...]) -> tuple[NDArray[np.intp], np.dtype[Any]]:
+        if paths not in self._bytes:
+            runs = [run for path in paths for run in self.runs(path)]
+            if any(stored != runs[0][1] for _, stored, _ in runs):
+                raise MalformedError(f"{paths[0]} and its neighbours differ in type")
+            spans = [np.arange(offset, offset + length * stored.itemsize) for offset, stored, length in runs]
+            self._bytes[paths] = np.concatenate(spans), runs[0][1]
+        return self._bytes[paths]
+
+    def pick(self, rows: Rows, paths: tuple[str, ...]) -> NDArray[np.float64]:
+        """As ``take``, for many scattered fields of one type."""
+        places, stored = self._scattered(paths)
+        return rows.take(places, axis=1).view(stored).astype(np.float64)
+
+    def put(self, rows: Rows, paths: tuple[str, ...], values: Any) -> None:
+        """The reverse of ``pick``."""
+        places, stored = self._scattered(paths)
+        rows[:, places] = np.array(values, stored, order="C", ndmin=2).view(np.uint8)
 
     def fits(self, rows: Rows) -> NDArray[np.bool_] | None:
         """Which messages have this layout; ``None`` if all do."""

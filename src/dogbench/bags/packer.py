@@ -28,6 +28,7 @@ def _built(node: Any, value: Any) -> Any:
 
 def serialise(type_name: str, fields: Mapping[str, Any]) -> bytes:
     """Nested mappings give the fields; those left out are zero or empty."""
+    definitions(type_name, "")  # loads a vendor's type
     return bytes(typestore().serialize_cdr(_built((Nodetype.NAME, type_name), fields), type_name, little_endian=True))
 
 

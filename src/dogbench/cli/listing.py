@@ -8,6 +8,7 @@ def command(json: options.Json = False) -> None:
     from dogbench.agents.protocol import SHIPPED, agent_class
     from dogbench.runs import folder, terminal
     from dogbench.task import shipped
+    from dogbench.task.profile import load_profile
     from dogbench.task.robot import load_robot
     from dogbench.task.scene import load_scene
 
@@ -19,7 +20,8 @@ def command(json: options.Json = False) -> None:
         "agents": {name: agent_class(name).__doc__ or "" for name in SHIPPED},
         "scenes": {name: described(name) for name in shipped.names("scenes")},
         "robots": {name: load_robot(name).description for name in shipped.names("robots")},
-        **{kind: dict.fromkeys(shipped.names(kind), "") for kind in ("rules", "profiles")},
+        "rules": dict.fromkeys(shipped.names("rules"), ""),
+        "profiles": {name: load_profile(name).description for name in shipped.names("profiles")},
     }
     if json:
         print(folder.dumps({kind: list(names) for kind, names in about.items()}), end="")

@@ -24,6 +24,8 @@ class Setup(Model):
     agent: str = "unknown"
     source: Source = "unknown"
     versions: dict[str, str] = Field(default_factory=dict)
+    # Of a live rig, the profile by which its driver read and commanded it. Such an episode ends with a referee's word.
+    rig: Profile | None = None
     # Of a copy made for replay: what was amiss with the bag that it came from, and which roles had lost messages.
     notes: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
