@@ -1,7 +1,11 @@
 std_msgs/Header header
 
-# "start", "stop", or a referee's mark: "grasped", "delivered", "dropped", "returned", "fell", "no_fall",
-# "collision", "no_collision", "crashed", "lie_down", "stand_up".
+# "start", "stop", or a referee's mark: "grasped", "delivered", "not_delivered", "dropped", "returned", "fell",
+# "no_fall", "collision", "no_collision", "crashed", "lie_down", "stand_up". Or one of:
+#   "retract"  takes back one mark or void. It has that one's stamp, bottle and impulse, and its kind as the detail.
+#   "void"     excludes the trial. It has the start's stamp, and the reason as the detail.
+#   "closed"   says that the referee has finished. It has the stop's stamp.
+# Between the stop and "closed" come the events of the referee's ruling, stamped before the stop.
 string kind
 
 string cause            # of a stop: "stopped", "timeout", "judged", "agent_error" or "harness_error"

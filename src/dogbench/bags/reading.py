@@ -13,6 +13,7 @@ from dogbench.bags.bag import Bag, open_bag
 from dogbench.bags.binding import Binder
 from dogbench.bags.collector import Collector, Stream
 from dogbench.bags.columns import TF_TYPES
+from dogbench.bags.corrections import Corrections, read_corrections
 from dogbench.bags.definitions import kind_of
 from dogbench.bags.events import setup_of
 from dogbench.bags.overrides import Overrides
@@ -140,7 +141,15 @@ def _within(recording: Recording, span: Span) -> Recording:
     return replace(recording, series={role: list(map(part, found)) for role, found in recording.series.items()})
 
 
-def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found]:
+def _corrected(span: Span, corrections: Corrections, notes: list[str]) -> Span:
+    events, remarks = corrections.of(span.event("start"))
+    notes += remarks
+    return replace(span, events=(*span.events, *events))
+
+
+def episodes_of(
+    bag: Bag, found: Survey, overrides: Overrides, corrections: Corrections | None = None
+) -> Iterator[Found]:
     notes = [*bag.problems, *(note for role, note in found.binder.notes.items() if found.needs(role))]
     streams = _on_one_clock(found, notes)
     events = _events(streams.pop("events", []))
@@ -155,6 +164,7 @@ def episodes_of(bag: Bag, found: Survey, overrides: Overrides) -> Iterator[Found
     if bag.is_cut_short and found.has_scene and not {"start", "stop"} & kinds:
         events.append(Event(timeline.last_ns, "stop", "harness_error", BROKE_OFF))  # not the robot's failure
     spans = divide(marked_limits(events, overrides.marks, timeline), timeline)
+    spans = [_corrected(span, corrections, notes) for span in spans] if corrections else spans
     # Each episode as it was recorded, and the part of it to score.
     windows = [(span, span) for span in with_marks(spans, overrides.marks, timeline, data_ns)]
     if overrides.start_s is not None or overrides.end_s is not None:
@@ -188,7 +198,7 @@ def _nothing_to_score(bag: Bag, found: Survey, notes: list[str]) -> str:
 def read_episodes(path: Path, overrides: Overrides | None = None) -> list[Found]:
     overrides = overrides or Overrides()
     with open_bag(path) as bag:
-        return list(episodes_of(bag, survey(bag, overrides), overrides))
+        return list(episodes_of(bag, survey(bag, overrides), overrides, read_corrections(path)))
 
 
 def read_episode(path: Path, overrides: Overrides | None = None) -> Episode:

@@ -65,6 +65,8 @@ def divide(events: Sequence[Event], timeline: Timeline) -> list[Span]:
             if event.kind == "stop":
                 spans.append(Span(tuple(current), first_ns, event.t_ns))
                 current = None
+        elif spans and event.t_ns == spans[-1].last_ns:  # recorded after the stop, with its stamp
+            spans[-1] = replace(spans[-1], events=(*spans[-1].events, event))
     return spans if current is None else [*spans, Span(tuple(current), first_ns, timeline.last_ns)]
 
 
@@ -92,7 +94,7 @@ def with_marks(spans: list[Span], marks: Sequence[Mark], timeline: Timeline, sta
     """An assurance holds from its episode's start, wherever in the episode it was marked."""
     added: list[list[Event]] = [[] for _ in spans]
     begins = [span.first_ns if span.event("start") else start_of_data_ns for span in spans]
-    for mark in {mark.kind: mark for mark in marks if mark.time_s is None}.values():
+    for mark in {(mark.kind, mark.bottle): mark for mark in marks if mark.time_s is None}.values():
         for events, begins_ns in zip(added, begins, strict=True):
             events.append(_event(mark, begins_ns))
     for mark in marks:
@@ -104,6 +106,11 @@ def with_marks(spans: list[Span], marks: Sequence[Mark], timeline: Timeline, sta
             raise InputError(f"the mark {mark.kind} at {mark.time_s:g} s lies in no episode")
         added[number].append(_event(mark, begins[number] if mark.kind in ASSURANCES else t_ns))
     return [replace(span, events=(*span.events, *more)) for span, more in zip(spans, added, strict=True)]
+
+
+def _is_about_all(event: Event) -> bool:
+    """Whether it speaks of a whole episode, or takes back something that does."""
+    return (event.detail if event.kind == "retract" else event.kind) in (*ASSURANCES, "void")
 
 
 def cut_by_hand(spans: list[Span], start_s: float | None, end_s: float | None, timeline: Timeline) -> tuple[Span, Span]:
@@ -123,9 +130,9 @@ def cut_by_hand(spans: list[Span], start_s: float | None, end_s: float | None, t
         stop = Event(last_ns, "stop", "stopped")
     last_ns = stop.t_ns if stop else min(last_ns, whole.last_ns)
     marks = [
-        replace(event, t_ns=first_ns) if event.kind in ASSURANCES and start else event
+        replace(event, t_ns=first_ns) if _is_about_all(event) and start else event
         for event in whole.events
-        if event.kind not in _LIMITS and (event.kind in ASSURANCES or first_ns <= event.t_ns <= last_ns)
+        if event.kind not in _LIMITS and (_is_about_all(event) or first_ns <= event.t_ns <= last_ns)
     ]
     limits = [event for event in (start, stop) if event and first_ns <= event.t_ns <= last_ns]
     return whole, Span((*limits, *marks), first_ns, last_ns)

@@ -63,7 +63,7 @@ def _label(entry: Entry) -> str:
     return _name(entry) if entry.result.seed is None else f"{_name(entry)} (seed {entry.result.seed})"
 
 
-def _episodes(entries: Sequence[Entry]) -> None:
+def _episodes(entries: Sequence[Entry], heading: str = "bag") -> None:
     rows = [
         (
             *(_name(entry), figure(entry.result.seed, "d"), entry.result.outcome, figure(entry.result.score)),
@@ -71,7 +71,7 @@ def _episodes(entries: Sequence[Entry]) -> None:
         )
         for entry in entries
     ]
-    table(("bag", "seed", "outcome", "score", *_MEASURES), rows, ("seed", "score", *_MEASURES))
+    table((heading, "seed", "outcome", "score", *_MEASURES), rows, ("seed", "score", *_MEASURES))
 
 
 def _change(old: float | None, new: float | None) -> float | None:
@@ -134,6 +134,16 @@ def _totals(results: Sequence[Result]) -> None:
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items())
     counts = f"{summary.episodes} attempted, {summary.counted} counted, {summary.excluded} excluded"
     print(f"{counts}: {outcomes}" if outcomes else counts)
+
+
+def before_and_after(before: Result, after: Result) -> None:
+    _episodes([Entry("before", before), Entry("after", after)], "")
+    line()
+    line(f"before: {before.reason}")
+    line(f"after: {after.reason}")
+    for note in after.notes:
+        if note not in before.notes:
+            line(note)
 
 
 def show(entries: Sequence[Entry], as_json: bool) -> None:

@@ -1,21 +1,25 @@
 """A run folder: ``result.json`` and one bag an episode."""
 
 import bisect
+import fcntl
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dogbench.bags.corrections import sync_folder
 from dogbench.episode.result import Result
 from dogbench.errors import InputError
 from dogbench.stats.summary import summarise
 
 FORMAT = 1
 RESULT_FILE = "result.json"
+SERIES_FILE = "series.json"
 # The file is rewritten whole, so only as often as keeps that to this share of a run's time.
 _SAVING_SHARE = 0.02
 
@@ -48,7 +52,9 @@ def bags_in(folder: Path) -> list[Path]:
 
 
 def shared_facts(entries: Sequence[Entry]) -> dict[str, str | None]:
-    facts = {key: {getattr(e.result, key) for e in entries} for key in ("agent", "source", "scene", "robot", "rules")}
+    # A bag that could not be read says nothing about the run.
+    known = [e for e in entries if (e.result.outcome, e.result.source) != ("harness_error", "unknown")] or entries
+    facts = {key: {getattr(e.result, key) for e in known} for key in ("agent", "source", "scene", "robot", "rules")}
     return {key: "mixed" if len(values) > 1 else next(iter(values), None) for key, values in facts.items()}
 
 
@@ -88,17 +94,42 @@ def claim(out: Path | None) -> Path:
     raise AssertionError
 
 
-def save(folder: Path, entries: Sequence[Entry]) -> None:
-    """Replaces ``result.json`` in one step, so that a crash leaves either the old one or the new."""
-    draft = folder / f".{RESULT_FILE}.new"
+def write_whole(path: Path, text: str) -> None:
+    """Replaces the file in one step, so that a crash leaves either the old one or the new."""
+    draft = path.with_name(f".{path.name}.new")
     try:
         with draft.open("w", encoding="utf-8") as file:
-            file.write(dumps(document(entries)))
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(folder / RESULT_FILE)
+        draft.replace(path)
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def save(folder: Path, entries: Sequence[Entry]) -> None:
+    write_whole(folder / RESULT_FILE, dumps(document(entries)))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits until no other process or thread holds the folder. The lock ends with its process, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _place(entry: Entry) -> tuple[int, str]:
+    return len(entry.bag), entry.bag
+
+
+def put(folder: Path, entry: Entry) -> None:
+    """Add or replace one entry, and keep the others as they are on the disk. The folder must be ``locked``."""
+    save(folder, sorted([*(other for other in load(folder) if other.bag != entry.bag), entry], key=_place))
 
 
 class Journal:
@@ -110,7 +141,7 @@ class Journal:
         self._save_at_s = 0.0
 
     def add(self, bag: str, result: Result) -> None:
-        bisect.insort(self.entries, Entry(bag, result), key=lambda entry: (len(entry.bag), entry.bag))
+        bisect.insort(self.entries, Entry(bag, result), key=_place)
         if time.monotonic() >= self._save_at_s:
             self.save()
 
@@ -120,14 +151,16 @@ class Journal:
         self._save_at_s = began_s + (time.monotonic() - began_s) / _SAVING_SHARE
 
 
+def check_format(path: Path, stored: int, newest: int) -> None:
+    if stored > newest:
+        raise InputError(f"{path}: in format {stored}, and this dogbench reads up to {newest}; upgrade it")
+
+
 def load(folder: Path) -> list[Entry]:
     path = folder / RESULT_FILE
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(
-                f"{path}: in format {stored['format']}, and this dogbench reads up to {FORMAT}; upgrade it"
-            )
+        check_format(path, stored["format"], FORMAT)
         return [Entry(episode["bag"], Result.from_json(episode)) for episode in stored["episodes"]]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a dogbench result ({type(error).__name__}: {error})") from None

@@ -12,12 +12,13 @@ from pathlib import Path
 
 from dogbench.bags.overrides import Overrides
 from dogbench.bags.reading import Found, read_episodes
-from dogbench.episode.episode import Episode, Event
 from dogbench.episode.result import Result
 from dogbench.errors import HarnessError, InputError, UnreadableError
 from dogbench.processes import become_child, cores
 from dogbench.runs import folder
 from dogbench.runs.folder import Entry
+from dogbench.runs.salvage import unscored
+from dogbench.runs.series import Series
 from dogbench.scoring.score import score
 
 
@@ -35,6 +36,9 @@ def find_bags(paths: Sequence[Path]) -> list[Job]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such bag or run folder")
+        if (path / folder.SERIES_FILE).is_file() and not (path / folder.RESULT_FILE).exists():
+            runs = ", ".join(map(str, Series(path).run_folders().values()))
+            raise InputError(f"{path}: a series of several agents has no one score; score each of {runs}")
         run = folder.bags_in(path) if path.is_dir() else []
         if not run and (path / folder.RESULT_FILE).is_file():
             raise InputError(f"{path}: this run holds no bags")
@@ -65,8 +69,7 @@ def score_bag(overrides: Overrides, job: Job) -> list[Entry]:
         if not job.in_run:
             raise
         # One bag that a crash left empty must not keep the rest of its run from being scored.
-        stop = Event(0, "stop", "harness_error", str(error).removeprefix(f"{job.path}: "))
-        return [Entry(job.name, replace(score(Episode(overrides.setup(None), events=(stop,))), notes=()))]
+        return [Entry(job.name, unscored(job.path, error, setup=overrides.setup(None)))]
     placed = len(found) > 1 or overrides.start_s is not None
     return [_entry(one, job, overrides, placed) for one in found]
 

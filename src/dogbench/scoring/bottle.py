@@ -12,7 +12,7 @@ from dogbench.task.profile import bottle_roles
 from dogbench.task.rules import Rules
 from dogbench.task.scene import Scene
 
-BOTTLE_MARKS = ("grasped", "delivered", "dropped")
+BOTTLE_MARKS = ("grasped", "delivered", "not_delivered", "dropped")
 _REST_CHECKS = 8
 _STILLEST_M = 0.001
 _TOPPLED_DEG = 45
@@ -141,12 +141,16 @@ def _with_marks(fate: Fate, marks: list[Event]) -> Fate:
     """A referee stands in for whatever the poses leave open."""
     if not marks:
         return fate
+    marks = [mark for mark in marks if mark.kind != "not_delivered"]  # it only says that the others are all there is
     grasps = [mark.t_ns for mark in marks if mark.kind != "dropped"]
     if not fate.grasp_seen:
         fate = replace(fate, grasp_seen=True, grasped_ns=grasps[0] if grasps else None)
     if fate.seen:
         return fate
-    fate, last = replace(fate, seen=True, evidence="referee"), marks[-1]
+    fate = replace(fate, seen=True, evidence="referee")
+    if not marks:
+        return replace(fate, shortfall="was marked as not delivered")
+    last = marks[-1]
     if last.kind == "delivered":
         return replace(fate, at_rest_ns=last.t_ns, confirmed_ns=last.t_ns)
     if last.kind == "dropped":

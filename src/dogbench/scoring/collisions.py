@@ -35,7 +35,8 @@ def find_collisions(episode: Episode, end_ns: int) -> Collisions:
     rules, contacts = episode.setup.rules, episode.contacts
     limit, max_gap_s = rules.limits.collision_impulse_n_s, rules.data.max_gap_s
     t_ns, sensed = _sensed(episode)
-    words = standing_in(episode.marks("collision", "no_collision"), t_ns, end_ns, max_gap_s)
+    unbroken = is_whole(t_ns, end_ns, max_gap_s) and "contacts" not in episode.lost
+    words = [] if unbroken else standing_in(episode.marks("collision", "no_collision"), t_ns, end_ns, max_gap_s)
     hits = [mark for mark in words if mark.kind == "collision"]
     called = np.array([min(hit.impulse_n_s, _HARDEST_N_S) if hit.impulse_n_s > 0 else 0.0 for hit in hits])
 
@@ -49,7 +50,7 @@ def find_collisions(episode: Episode, end_ns: int) -> Collisions:
         crashes += [Crash(int(at_ns), too_hard, by_impulse=True) for at_ns in times[np.cumsum(impulses) > limit][:1]]
 
     impulse = peak = None
-    if contacts and is_whole(t_ns, end_ns, max_gap_s) and "contacts" not in episode.lost:
+    if contacts and unbroken:
         peaks = contacts.peak_collision_force_n[np.isfinite(contacts.peak_collision_force_n)]
         impulse, peak = float(sensed.sum()), float(peaks.max()) if len(peaks) else None
     elif words and called.all():

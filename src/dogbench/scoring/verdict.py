@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dogbench.episode.episode import Episode
+from dogbench.episode.episode import Episode, Event
 from dogbench.episode.result import Outcome
+from dogbench.episode.ruling import standing, taken_back
+from dogbench.errors import InputError
 from dogbench.scoring.align import began_at, cut, from_start, in_scene
 from dogbench.scoring.bottle import BOTTLE_MARKS, Fate, fate_of
 from dogbench.scoring.collisions import Collisions, find_collisions
@@ -62,7 +64,8 @@ def _back_at_start(episode: Episode, scene: Scene, after_ns: int, end_ns: int) -
         back += t_ns[near & (t_ns >= after_ns)][:1].tolist()
     # A gap on the way out cannot hide a return.
     watched = is_whole(t_ns[t_ns >= after_ns] - after_ns, end_ns - after_ns, max_gap_s)
-    return min(back, default=None), bool(back) or watched
+    # The last delivery includes the way home, so a referee's word against it settles that too.
+    return min(back, default=None), bool(back or watched or episode.marks("not_delivered"))
 
 
 def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) -> Findings:
@@ -146,10 +149,10 @@ def _up_to_the_end(episode: Episode, end_ns: int) -> Findings:
     return _find(episode, decided_ns, found.fates if decided_ns == found.confirmed_ns else None)
 
 
-def _marked_too_late(found: Findings, episode: Episode) -> Findings:
-    """A referee who first speaks of a bottle after the time limit saw no delivery before it."""
+def _marked_too_late(found: Findings, episode: Episode, ending: str) -> Findings:
+    """A referee who first speaks of a bottle after the episode's end saw no delivery before it."""
     late = {mark.bottle for mark in episode.marks(*BOTTLE_MARKS) if mark.t_ns > found.end_ns}
-    overdue = Fate(seen=True, evidence="referee", shortfall="was first marked after the time limit")
+    overdue = Fate(seen=True, evidence="referee", shortfall=f"was first marked after {ending}")
     fates = tuple(
         overdue if index in late and index not in found.episode.bottles and not fate.seen else fate
         for index, fate in enumerate(found.fates)
@@ -157,13 +160,38 @@ def _marked_too_late(found: Findings, episode: Episode) -> Findings:
     return found if fates == found.fates else replace(found, fates=fates, delivery_seen=all(f.seen for f in fates))
 
 
-def judge(episode: Episode, until_ns: int | None = None) -> Verdict:
-    """``until_ns``, on the messages' clock, leaves out later data while some topics still lag behind."""
-    episode, last_ns = from_start(episode, until_ns)
+def _on_its_merits(episode: Episode, last_ns: int) -> Verdict:
     episode, scene = in_scene(episode), episode.setup.scene
     has_evidence = episode.bottles or episode.marks(*BOTTLE_MARKS)
     limit_ns = ns(scene.time_limit_s) if scene and has_evidence else None
     found = _up_to_the_end(episode, last_ns if limit_ns is None else min(last_ns, limit_ns))
-    if timed_out := found.end_ns == limit_ns:
-        found = _marked_too_late(found, episode)
+    timed_out = found.end_ns == limit_ns
+    found = _marked_too_late(found, episode, "the time limit" if timed_out else "the episode's end")
     return Verdict(*_outcome(found, timed_out), found)
+
+
+def _voided(episode: Episode, last_ns: int) -> Verdict:
+    try:
+        verdict = _on_its_merits(episode, last_ns)
+        otherwise = f"it would have been {verdict.outcome}: {verdict.reason}"
+    except InputError as error:  # a bottle in the wrong place is a good reason to void a trial
+        verdict = _on_its_merits(replace(episode, bottles={}), last_ns)
+        otherwise = f"it could not have been scored: {error}"
+    reasons = "; ".join(void.detail or "no reason given" for void in episode.marks("void"))
+    return Verdict("harness_error", f"voided by the referee ({reasons}); {otherwise}", verdict.findings)
+
+
+def _took_back(mark: Event, bottles: int) -> str:
+    if mark.kind == "void":
+        return f"the referee took back a void ({mark.detail})"
+    which = f" of bottle {mark.bottle + 1}" if bottles > 1 and mark.kind in BOTTLE_MARKS else ""
+    estimate = f" of {mark.impulse_n_s:g} N·s" if mark.kind == "collision" and mark.impulse_n_s > 0 else ""
+    return f"the referee took back the mark {mark.kind}{which}{estimate} at {seconds(mark.t_ns):.2f} s"
+
+
+def judge(episode: Episode, until_ns: int | None = None) -> Verdict:
+    """``until_ns``, on the messages' clock, leaves out later data while some topics still lag behind."""
+    episode, last_ns = from_start(episode, until_ns)
+    notes = [_took_back(mark, episode.setup.bottles) for mark in taken_back(episode.events)]
+    episode = replace(episode, events=tuple(standing(episode.events)), notes=(*episode.notes, *notes))
+    return (_voided if episode.marks("void") else _on_its_merits)(episode, last_ns)

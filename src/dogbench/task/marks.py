@@ -12,11 +12,11 @@ from dogbench.task.files import FieldError, Model, NonNegative, choices
 from dogbench.task.scene import MAX_BOTTLES
 
 MARKS = (
-    *("grasped", "delivered", "dropped", "returned", "fell", "no_fall"),
+    *("grasped", "delivered", "not_delivered", "dropped", "returned", "fell", "no_fall"),
     *("collision", "no_collision", "crashed", "lie_down", "stand_up"),
 )
 # These speak of a whole episode, not of a moment.
-ASSURANCES = ("no_fall", "no_collision")
+ASSURANCES = ("no_fall", "no_collision", "not_delivered")
 
 
 class Mark(Model):
@@ -46,7 +46,7 @@ class Mark(Model):
     @model_validator(mode="after")
     def _has_a_time(self) -> "Mark":
         if self.time_s is None and self.kind not in ASSURANCES:
-            raise FieldError("time_s", f"missing; only {' and '.join(ASSURANCES)} may go without one")
+            raise FieldError("time_s", f"missing; only {', '.join(ASSURANCES)} may go without one")
         return self
 
 
