@@ -81,6 +81,8 @@ def claim(out: Path | None) -> Path:
     for attempt in count(1):
         folder = out or Path(stem if attempt == 1 else f"{stem}_{attempt}")
         check_unused(out)
+        if (folder / SERIES_FILE).exists():  # begun in the same second, and perhaps with no result.json
+            continue
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with (folder / RESULT_FILE).open("x", encoding="utf-8") as file:

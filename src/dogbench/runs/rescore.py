@@ -36,10 +36,10 @@ def find_bags(paths: Sequence[Path]) -> list[Job]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such bag or run folder")
-        if (path / folder.SERIES_FILE).is_file() and not (path / folder.RESULT_FILE).exists():
-            runs = ", ".join(map(str, Series(path).run_folders().values()))
-            raise InputError(f"{path}: a series of several agents has no one score; score each of {runs}")
         run = folder.bags_in(path) if path.is_dir() else []
+        if not run and (path / folder.SERIES_FILE).is_file() and len(runs := Series(path).run_folders()) > 1:
+            each = ", ".join(map(str, runs.values()))
+            raise InputError(f"{path}: a series of several agents has no one score; score each of {each}")
         if not run and (path / folder.RESULT_FILE).is_file():
             raise InputError(f"{path}: this run holds no bags")
         for bag in run or [path]:

@@ -53,14 +53,22 @@ def salvage_as_recorded(bag: Path, cause: str, detail: str) -> Result:
     # Our writer knows one type for each role; a bag with others is scored as it is.
     if not is_closed and all(topic.type == type_of(role) for role, topic in sources.items()):
         for file in contents(bag).files:
-            if not (kept := file.with_name(f"{file.name}.cut")).exists():
-                shutil.copyfile(file, kept)
+            _keep(file)
         _rewrite(bag, {role: topic.name for role, topic in sources.items()}, episode.setup, cause, detail)
         episode = read_episode(bag)
     try:
         return score(episode)
     except InputError as error:
         return unscored(bag, error, detail, episode.setup)
+
+
+def _keep(file: Path) -> None:
+    """By a link where the file system has them, which needs no room and leaves the data where it is on the disk."""
+    if not (kept := file.with_name(f"{file.name}.cut")).exists():
+        try:
+            kept.hardlink_to(file)
+        except OSError:
+            shutil.copyfile(file, kept)
 
 
 def unscored(bag: Path, error: InputError, detail: str = "", setup: Setup | None = None) -> Result:

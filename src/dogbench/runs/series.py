@@ -112,8 +112,9 @@ class Series:
         if len(agents) > 1:
             for agent in agents:
                 run_folder.claim(series.folder / stored.run_name(agent))
-            (series.folder / run_folder.RESULT_FILE).unlink()  # it only staked the claim
         series._save(stored)
+        if len(agents) > 1:
+            (series.folder / run_folder.RESULT_FILE).unlink()  # it only staked the claim
         return series
 
     @staticmethod
