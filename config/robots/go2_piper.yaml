@@ -7,7 +7,8 @@ description: Unitree Go2 with an AgileX Piper arm and a 100 mm gripper, 21 kg
 
 standing_height_m: 0.32  # estimate
 footprint: {front_m: 0.34, rear_m: 0.38, half_width_m: 0.17}  # estimate, with the head, which the model lacks
-working_reach_m: 0.68  # estimate
+# Estimate. Well short of the stretched arm, where lifting a bottle asks more of the elbow than a speed limit may allow.
+working_reach_m: 0.55
 
 trunk:
   size_m: [0.3762, 0.0935, 0.114]  # published
@@ -27,8 +28,8 @@ legs:  # lists are hip, thigh, calf; published unless marked
 # Lists are the Piper's joints 1 to 6. Our angle is the Piper's plus [0, -3.0057, 2.8310, 0, 0.0874, 0], with the same
 # signs; the offsets are derived from its URDF.
 arm:
-  # The shoulder is 0.123 m (published) above a plate, which we put 0.02 m over the trunk and 0.05 m forward (estimate).
-  shoulder_position_m: [0.05, 0.0, 0.2]
+  # The shoulder is 0.123 m (published) above a plate, which we put 0.02 m over the trunk and 0.08 m forward (estimate).
+  shoulder_position_m: [0.08, 0.0, 0.2]
   upper_arm_m: 0.285  # published
   forearm_m: 0.252  # published
   hand_m: 0.2  # estimate: the finger tips are 0.091 + 0.135 m (published) from the wrist
@@ -45,7 +46,7 @@ arm:
 gripper:
   max_opening_m: 0.1  # published
   force_n: 40  # estimate
-  speed_m_s: 0.15  # estimate
+  speed_m_s: 0.2  # estimate
   finger_mass_kg: 0.05  # estimate
 
 gait:  # estimates for the simulator's trot; a real Go2 walks with its maker's controller

@@ -27,7 +27,7 @@ bounds: {x: [0.0, 4.0], y: [0.0, 3.0]}
 variation:
   start_position_m: 0.2
   start_yaw_rad: 0.5
-  bottle_position_m: 0.0  # away from the edge, the arm would not reach it
+  bottle_position_m: 0.0  # the default would take it off the table or out of reach
   bottle_along_edge_m: 0.3
 
 success_conditions:
