@@ -13,8 +13,8 @@ OPEN_FLOOR = scene(robot_start_pose=start(0, -40))
 STRETCHED = (0.0,) * 6
 
 
-def simulator(backend, where=OPEN_FLOOR):
-    return Simulator(backend, Task(where, ROBOT))
+def simulator(backend, where=OPEN_FLOOR, robot=ROBOT):
+    return Simulator(backend, Task(where, robot))
 
 
 def drive(sim, action, seconds):

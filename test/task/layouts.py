@@ -9,6 +9,8 @@ from dogbench.task.scene import MAX_BOTTLES, MAX_OBJECTS, Scene, load_scene
 
 ROBOT = load_robot("reference")
 BASIC = load_scene("basic")
+GO2_PIPER = load_robot("go2_piper")
+LAB = load_scene("lab")
 
 
 def table(x, y, length=1.0, width=1.0, height=0.8, yaw=0.0):

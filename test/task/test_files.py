@@ -48,6 +48,11 @@ def test_shipped_scene_can_be_done_and_survives_json(name):
     assert type(scene).model_validate_json(scene.model_dump_json()) == scene
 
 
+def test_basic_scene_is_refused_for_go2_piper():
+    message = refusal(lambda path: load_task(path, "go2_piper"), shipped.locate("scenes", "basic"))
+    assert "too wide for the gripper" in message
+
+
 @pytest.mark.parametrize(
     ("old", "new", "field", "cause"),
     [
@@ -72,6 +77,11 @@ def test_shipped_scene_can_be_done_and_survives_json(name):
         ("mass: 0.5", "mass:", "objects.water_bottle.mass", "missing"),
         (TABLE, f"{TABLE}\n    yaw: 90", "objects.water_source.yaw", "90 degrees is 1.5708"),
         ("objects:", "variation: {start_yaw_rad: 30}\nobjects:", "variation.start_yaw_rad", "radians"),
+        ("objects:", "variation: {bottle_along_edge_m: -1}\nobjects:", "variation.bottle_along_edge_m", "equal to 0"),
+        ("objects:", "bounds: {x: [2, 4], y: [-1, 3]}\nobjects:", "bounds", "must contain the robot's start"),
+        ("objects:", "bounds: {x: [0, 4], y: [1, 3]}\nobjects:", "bounds", "x = 1.5, y = 0"),
+        ("objects:", "bounds: {x: [4, 0], y: [-1, 3]}\nobjects:", "bounds.x", "[min, max]"),
+        ("objects:", "bounds: {x: [0, 4]}\nobjects:", "bounds.y", "missing"),
         ("objects:", "variation:\nobjects:", "variation", "write none"),
         ("1.0, 1.0, 0.8", "1.0\uff0c1.0\uff0c0.8", "objects.water_source.dimensions[0]", "fullwidth comma"),
         ("radius: ", "radius\uff1a", "line 12", "fullwidth colon"),
