@@ -8,6 +8,8 @@ from dogbench.task.task import Task
 class Idle:
     """Stands still until the time limit."""
 
+    inputs = ()
+
     def reset(self, task: Task) -> None:
         pass
 

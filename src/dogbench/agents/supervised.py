@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from dogbench.agents.protocol import SHIPPED, Agent, agent_class, described
+from dogbench.agents.protocol import SHIPPED, Agent, agent_class, described, inputs_of
 from dogbench.episode.action import Action, checked
 from dogbench.episode.observation import Observation
 from dogbench.errors import AgentError, DogbenchError, InputError
@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 
 class Supervised(Agent, Protocol):
+    inputs: tuple[str, ...]
+
     def build(self) -> None:
         """Ahead of an episode, if it can be; otherwise its reset tries again and says why not."""
 
@@ -51,6 +53,7 @@ class InProcess:
 
     def __init__(self, name: str) -> None:
         self._class = agent_class(name)
+        self.inputs = inputs_of(self._class)
         self._agent: Agent | None = None
 
     def _built(self) -> Agent:
@@ -89,6 +92,8 @@ def _serve(name: str, pipe: Connection) -> None:
                     agent.reset(argument)
                 elif step == "building the agent":
                     agent.build()
+                else:
+                    reply = agent.inputs
             except DogbenchError as error:
                 reply = error
             pipe.send_bytes(pickle.dumps(reply))
@@ -101,7 +106,7 @@ class InOwnProcess:
         self._name, self._timeout_s = name, timeout_s
         self._process: BaseProcess | None = None
         try:
-            self._call("importing the agent", None, LOADING_FACTOR * timeout_s)
+            self.inputs = self._call("importing the agent", None, LOADING_FACTOR * timeout_s)
         except DogbenchError as error:
             self.close()
             raise (error if isinstance(error, InputError) else InputError(f"agent {name!r}: {error}")) from None

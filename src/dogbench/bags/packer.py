@@ -36,10 +36,18 @@ def header(t_ns: int, frame: str = "") -> dict[str, Any]:
     return {"stamp": dict(zip(("sec", "nanosec"), divmod(t_ns, 10**9), strict=True)), "frame_id": frame}
 
 
+def stamp_bytes(t_ns: int) -> bytes:
+    return STAMP.pack(*divmod(t_ns, 10**9))
+
+
 def stamp_of(data: bytes) -> int:
     """Of a little-endian message that begins with a header."""
     sec, nanosec = STAMP.unpack_from(data, _STAMP_OFFSET)
     return int(sec * 10**9 + nanosec)
+
+
+def restamped(data: bytes, t_ns: int) -> bytes:
+    return data[:_STAMP_OFFSET] + stamp_bytes(t_ns) + data[_STAMP_OFFSET + STAMP.size :]
 
 
 class Packer:

@@ -16,6 +16,10 @@ AgentTimeout = Annotated[float, Option(metavar="SECONDS", help="How long one act
 Workers = Annotated[int | None, Option(metavar="N", min=1, max=1024, help="Processes. [default: the machine's cores]")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 
+RigProfile = Annotated[str, Option(metavar="NAME|FILE", help="The rig: a shipped profile or a profile file.")]
+RigRobot = Annotated[str, Option(metavar="NAME|FILE", help="A shipped robot or a robot file. [default: the profile's]")]
+Namespace = Annotated[str, Option(help="The ROS namespace of dogbench's own nodes and topics.")]
+
 BagScene = Annotated[
     str | None, Option(metavar="NAME|FILE", help="The scene, in place of the bag's own if it has one.")
 ]

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from functools import partial
+from typing import Any
 
 import numpy as np
-from water_delivery.msg import AgentStep
+from water_delivery.msg import AgentStep, AgentView
 
 from dogbench.agents.supervised import supervised
 from dogbench.bags.definitions import definitions, kind_of, type_of
@@ -16,7 +17,7 @@ from dogbench.episode.observation import Observation
 from dogbench.errors import AgentError, HarnessError
 from dogbench.ros import qos
 from dogbench.ros.commands import Outbox, to_command
-from dogbench.ros.node import BenchNode, message_class, run_node, to_stamp
+from dogbench.ros.node import BenchNode, from_stamp, message_class, run_node, to_stamp
 from dogbench.task.task import Task
 
 # The fields that an observation takes from each kind of role.
@@ -32,11 +33,19 @@ _BEHIND_NS = 100_000_000
 class AgentNode(BenchNode):
     def __init__(self) -> None:
         super().__init__("agent")
-        name = self.parameter("agent", "reference", "A shipped agent, module:Class or file.py:Class.")
-        self._agent = supervised(name, self.parameter("agent_timeout_s", 10.0, "How long one action may take."))
+        name = self.parameter(
+            "agent", "reference", "A shipped agent, module:Class or file.py:Class; on a rig, several."
+        )
+        timeout_s = self.parameter("agent_timeout_s", 10.0, "How long one action may take.")
         self._realtime = self.parameter("realtime", False, "Skip observations that a slow agent has fallen behind on.")
         bindings = self.bindings()
-        self._topics = {role: topic for role, topic in bindings.items() if kind_of(role) in _FIELDS}
+        # A real rig's topics share no stamps, so its driver puts the observations together.
+        is_real = self.get_parameter("relayed").value
+        self._agents = {
+            name.strip(): supervised(name.strip(), timeout_s) for name in (name.split(",") if is_real else [name])
+        }
+        self._agent, self._realtime = next(iter(self._agents.values())), self._realtime or is_real
+        self._topics = {role: topic for role, topic in bindings.items() if kind_of(role) in _FIELDS and not is_real}
         self._layouts = {role: Layouts(definitions(type_of(role), ""), type_of(role)) for role in self._topics}
         self._arrived: dict[int, dict[str, bytes]] = defaultdict(dict)
         self._start_ns: int | None = None
@@ -47,7 +56,10 @@ class AgentNode(BenchNode):
         self.create_subscription(message_class("events"), bindings["events"], self._on_event, qos.RECORDED, raw=True)
         for role, topic in self._topics.items():
             self.create_subscription(message_class(role), topic, partial(self._on_state, role), qos.RECORDED, raw=True)
-        self._agent.build()
+        if is_real:
+            self.create_subscription(AgentView, "agent/view", self._on_view, qos.NEWEST)
+        for agent in self._agents.values():
+            agent.build()
         self.every(0.1, self._say_ready)
 
     def _say_ready(self) -> None:
@@ -71,11 +83,16 @@ class AgentNode(BenchNode):
             if not (setup and setup.scene and setup.robot):
                 raise HarnessError("the start event names no scene or robot")
             self._start_ns, self._acting = event.t_ns, True
+            self._agent = self._agents.get(setup.agent, self._agent)
             try:
                 self._agent.reset(Task(setup.scene, setup.robot))
             except AgentError as error:
                 self._answer(event.t_ns, error=str(error))
             self._act(max(self._arrived, default=0))
+
+    def _on_view(self, view: Any) -> None:
+        if self._acting:
+            self._respond(Observation(np.array(view.values)), from_stamp(view.header.stamp))
 
     def _on_state(self, role: str, data: bytes) -> None:
         t_ns = stamp_of(data)
@@ -106,10 +123,11 @@ class AgentNode(BenchNode):
         state = {role: self._fields(role, messages[role]) for role in self._topics}
         (pose, twist), joints, (feet, grips) = state.pop("base"), state.pop("joints"), state.pop("contacts")
         bottles = [fields[0] for fields in state.values()]
+        self._respond(Observation.of((t_ns - self._start_ns) / 1e9, pose, twist, joints, feet, bottles, grips), t_ns)
+
+    def _respond(self, observation: Observation, t_ns: int) -> None:
         try:
-            action: Action = self._agent.act(
-                Observation.of((t_ns - self._start_ns) / 1e9, pose, twist, joints, feet, bottles, grips)
-            )
+            action: Action = self._agent.act(observation)
         except AgentError as error:
             self._answer(t_ns, error=str(error))
         else:
@@ -117,7 +135,8 @@ class AgentNode(BenchNode):
             self._answer(t_ns, action)
 
     def close(self) -> None:
-        self._agent.close()
+        for agent in self._agents.values():
+            agent.close()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """An action as messages on the command topics, and back."""
 
 import math
+from collections.abc import Sequence
 from time import monotonic
 from typing import Any
 
@@ -13,6 +14,7 @@ from dogbench.episode.action import STILL, Action, by_joint, checked
 from dogbench.errors import AgentError
 from dogbench.ros import qos
 from dogbench.ros.node import BenchNode
+from dogbench.ros.tap import Tap
 from dogbench.task.files import choices
 from dogbench.task.robot import ARM_JOINTS, Robot
 from dogbench.task.robot import JOINTS as JOINT_NAMES
@@ -84,24 +86,25 @@ class Outbox:
 
 
 class Inbox:
-    """Whichever of ``cmd_vel`` and ``joint/command`` came last sets the action level."""
+    """Whichever of ``cmd_vel`` and ``joint/command`` came last sets the action level; the latter if both just have."""
 
-    def __init__(self, node: BenchNode, robot: Robot) -> None:
-        self._robot = robot
-        self._timeout_s = node.parameter("cmd_vel_timeout_s", 0.5, "The dog halts after this long with none.")
-        self.clear()
+    def __init__(self, node: BenchNode, robot: Robot, timeout_s: float) -> None:
+        self._robot, self._timeout_s = robot, timeout_s
         takers = {
             VELOCITY: self._take_velocity,
             ARM: self._take_arm,
             GRIPPER: self._take_gripper,
             JOINTS: self._take_joints,
         }
-        for topic, kind in _types(node).items():
-            node.create_subscription(kind, topic, takers[topic], qos.COMMAND)
+        self._taps = [(Tap(node, kind, topic, qos.COMMAND), takers[topic]) for topic, kind in _types(node).items()]
+        self.clear()
 
-    def clear(self) -> None:
-        self._twist, self._twist_at_s = STILL, 0.0
-        self._arm = dict(zip(ARM_JOINTS, self._robot.arm.stowed_rad, strict=True))
+    def clear(self, arm_rad: Sequence[float] | None = None) -> None:
+        """Forget all that has come. A joint that a command leaves out stays at ``arm_rad``, or else stowed."""
+        for tap, _ in self._taps:
+            tap.drain()
+        self._twist, self._twist_at_s = STILL, math.inf
+        self._arm = dict(zip(ARM_JOINTS, arm_rad or self._robot.arm.stowed_rad, strict=True))
         self._arm_is_new = self._joint_level = False
         self._gripper_m: float | None = None
         self._positions: dict[str, float] = {}
@@ -112,6 +115,7 @@ class Inbox:
         twist = getattr(message, "twist", message)
         self._twist, self._twist_at_s = (twist.linear.x, twist.linear.y, twist.angular.z), monotonic()
         self._joint_level = False
+        self._check(VELOCITY, self._twist)
 
     def _take_arm(self, message: Any) -> None:
         names = message.name or ARM_JOINTS
@@ -121,9 +125,16 @@ class Inbox:
             self._fault = f"{ARM} has {len(message.position)} positions for {len(names)} joints"
         self._arm.update(zip(names, message.position, strict=False))
         self._arm_is_new = True
+        self._check(ARM, message.position)
 
     def _take_gripper(self, message: Any) -> None:
         self._gripper_m = message.data
+        self._check(GRIPPER, [message.data])
+
+    def _check(self, topic: str, values: Sequence[float]) -> None:
+        """Each message, since a later one in the same control period would hide it."""
+        if not all(map(math.isfinite, values)):
+            self._fault = f"{topic} holds NaN or infinity"
 
     def _take_joints(self, message: Any) -> None:
         self._joint_level = True
@@ -138,13 +149,20 @@ class Inbox:
             else:
                 self._positions[name] = position
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether a twist has come, and none since for too long."""
+        return monotonic() - self._twist_at_s > self._timeout_s
+
     def take(self, stop: bool) -> Action:
         """The commands since the last call, as one checked action."""
+        for tap, take in self._taps:
+            for message in tap.drain():
+                take(message)
         if self._fault:
             raise AgentError(self._fault)
-        stale = monotonic() - self._twist_at_s > self._timeout_s
         action = Action(
-            STILL if stale or self._joint_level else self._twist,
+            STILL if self.is_stale or self._joint_level else self._twist,
             list(self._arm.values()) if self._arm_is_new else None,
             self._gripper_m,
             self._positions if self._joint_level else None,

@@ -6,6 +6,7 @@ import math
 from water_delivery.msg import EpisodeResult
 from water_delivery.srv import StopEpisode
 
+from dogbench.bags.tape import Tape
 from dogbench.ros import qos
 from dogbench.ros.follower import Follower
 from dogbench.ros.node import run_node, to_stamp
@@ -16,9 +17,9 @@ from dogbench.scoring.verdict import judge
 _JUDGING_SHARE = 0.02
 
 
-class Evaluator(Follower):
+class Evaluator(Follower[Tape]):
     def __init__(self) -> None:
-        super().__init__("evaluator", "episode/progress", ignoring=("commands",))
+        super().__init__("evaluator", "episode/progress", Tape, ignoring=("commands",))
         self._result = self.create_publisher(EpisodeResult, "episode/result", qos.LATCHED)
         self._stop = self.create_client(StopEpisode, "episode/stop")
         self._judge_at_ns: float = 0

@@ -1,4 +1,4 @@
-"""The simulation's ROS graph, described once as data. The launch file and ``dogbench graph`` both start it from here.
+"""A ROS graph, described once as data. The launch files and ``dogbench graph`` both start it from here.
 
 ``ros2 launch`` imports this module in ROS's own Python, so it uses the standard library alone.
 """
@@ -6,10 +6,12 @@
 import json
 import os
 import re
+import signal
 import socket
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 from dogbench.errors import HarnessError, InputError
 from dogbench.runs.plan import Plan
@@ -22,6 +24,7 @@ CONDUCTOR = "ros_benchmark_diagnostic"
 # Robots default to domain 0. These are for simulation alone, and are the last whose ports are not ephemeral on Linux.
 SIM_DOMAINS = range(80, 102)
 
+G = TypeVar("G", bound="Graph")
 _claims: list[socket.socket] = []
 
 
@@ -48,14 +51,24 @@ class Ending:
     def is_normal(self) -> bool:
         return self.node == CONDUCTOR and self.status == 0
 
+    @property
+    def cause(self) -> tuple[str, str]:
+        """The cause and detail with which to stop an episode that it cut off."""
+        if self.node is None:
+            return "harness_error", "the run was interrupted"
+        how = f"exit status {self.status}" if self.status >= 0 else signal.strsignal(-self.status)
+        return "agent_error" if self.node == "agent" else "harness_error", f"the node {self.node!r} died ({how})"
+
 
 @dataclass(frozen=True)
-class SimGraph:
+class Graph(ABC):
     plan: Plan
     namespace: str = ""
-    realtime: bool = False
     domain_id: int | None = None
     bottles: int = 1
+
+    # What the nodes get if the process that started them dies.
+    parting_signal: ClassVar[int] = signal.SIGKILL
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*/?)?", self.namespace, re.ASCII):
@@ -65,6 +78,29 @@ class SimGraph:
     def prefix(self) -> str:
         """What makes a relative topic name absolute."""
         return f"/{self.namespace.strip('/')}/".replace("//", "/")
+
+    @abstractmethod
+    def nodes(self) -> list[NodeSpec]: ...
+
+    def environment(self) -> dict[str, str]:
+        return isolating_environment(self.domain_id)
+
+    def greeting(self, environment: dict[str, str]) -> str:
+        return joining_line(environment)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=str)
+
+    @classmethod
+    def from_json(cls: type[G], text: str) -> G:
+        fields = json.loads(text)
+        out = fields["plan"]["out"]
+        return cls(**fields | {"plan": Plan(**fields["plan"] | {"out": out and Path(out)})})
+
+
+@dataclass(frozen=True)
+class SimGraph(Graph):
+    realtime: bool = False
 
     def nodes(self) -> list[NodeSpec]:
         plan, has_agent = self.plan, self.plan.agent != NO_AGENT
@@ -81,15 +117,6 @@ class SimGraph:
             parameters[CONDUCTOR]["patience_s"] = 86400.0
         wanted = (name for name in parameters if has_agent or name != "agent")
         return [NodeSpec(name, {"use_sim_time": True, **parameters[name]}) for name in wanted]
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), default=str)
-
-    @staticmethod
-    def from_json(text: str) -> "SimGraph":
-        fields = json.loads(text)
-        out = fields["plan"]["out"]
-        return SimGraph(**fields | {"plan": Plan(**fields["plan"] | {"out": out and Path(out)})})
 
 
 def _claim(domain: int) -> bool:

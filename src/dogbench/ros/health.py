@@ -20,6 +20,10 @@ class TopicHealth:
     _last_ns: int = 0
     _gap_ns: int = 0
 
+    def begin(self) -> None:
+        """The pause between episodes is no gap."""
+        self._recent = self._first_ns = self._last_ns = 0
+
     def saw(self, t_ns: int) -> None:
         if self._last_ns:
             self._gap_ns = max(self._gap_ns, t_ns - self._last_ns)

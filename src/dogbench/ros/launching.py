@@ -2,9 +2,13 @@
 
 import atexit
 import difflib
+import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_prefix, get_package_share_path
@@ -14,7 +18,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from dogbench.errors import DogbenchError, InputError
-from dogbench.ros.graph import PACKAGE, SUPERVISED, Ending, NodeSpec, joining_line
+from dogbench.ros.graph import NO_AGENT, PACKAGE, SUPERVISED, Ending, Graph, NodeSpec, joining_line
+from dogbench.runs.plan import Plan
 
 Arguments = Mapping[str, tuple[Any, str]]
 COMMON_ARGUMENTS: Arguments = {
@@ -22,6 +27,16 @@ COMMON_ARGUMENTS: Arguments = {
     "domain_id": (0, "One of the simulation's ROS domains; 0 takes a free one."),
     "params_file": ("", "A file with further parameters for the nodes."),
     "log_level": ("info", "The nodes' log level."),
+}
+PLAN_ARGUMENTS: Arguments = {
+    "scene": (Plan.scene, "A shipped scene or a scene file."),
+    "robot": (Plan.robot, "A shipped robot or a robot file."),
+    "agent": (Plan.agent, f"A shipped agent, module:Class, file.py:Class, or '{NO_AGENT}' if your own nodes drive."),
+    "episodes": (Plan.episodes, "How many episodes to run."),
+    "seed": (Plan.seed, "The first episode's seed."),
+    "out": ("", "A new folder for the run; by default bags/run_DATE_TIME."),
+    "gui": (False, "Show the simulation in PyBullet's window."),
+    "agent_timeout": (Plan.agent_timeout_s, "Seconds that one action may take before it is a hang."),
 }
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
@@ -57,7 +72,7 @@ def _check(given: Mapping[str, Any]) -> None:
 
 def description(arguments: Arguments, start: Callable[[dict[str, Any]], list[Any]]) -> Any:
     """``start`` gets each argument in the type of its default. Bad input gets one line and exit status 2."""
-    arguments = {**arguments, **COMMON_ARGUMENTS}
+    arguments = {**arguments, **COMMON_ARGUMENTS, **arguments}
 
     def begin(context: LaunchContext) -> list[Any]:
         try:
@@ -79,19 +94,23 @@ def description(arguments: Arguments, start: Callable[[dict[str, Any]], list[Any
     return LaunchDescription([*declared, OpaqueFunction(function=begin)])
 
 
-def _rviz(namespace: str) -> Any:
+def _rviz(namespace: str, use_sim_time: bool) -> Any:
     return Node(
         package="rviz2",
         executable="rviz2",
         namespace=namespace,
         arguments=["-d", str(get_package_share_path(PACKAGE) / "config" / "rviz" / "sim.rviz")],
-        parameters=[{"use_sim_time": True}],
+        parameters=[{"use_sim_time": use_sim_time}],
         remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
     )
 
 
 def supervised(
-    specs: Sequence[NodeSpec], given: Mapping[str, Any], isolation: dict[str, str], close: Callable[[Ending], int]
+    specs: Sequence[NodeSpec],
+    given: Mapping[str, Any],
+    isolation: dict[str, str],
+    close: Callable[[Ending], int],
+    greeting: str = "",
 ) -> list[Any]:
     """The first node to exit stops the rest. After the last, ``close`` gives the exit status."""
     namespace, endings = given.get("namespace", ""), list[Ending]()
@@ -119,7 +138,34 @@ def supervised(
 
     return [
         *(SetEnvironmentVariable(name, value) for name, value in isolation.items()),
-        LogInfo(msg=joining_line(isolation)),
+        LogInfo(msg=greeting or joining_line(isolation)),
         *map(node, specs),
-        *([_rviz(namespace)] if given["use_rviz"] else []),
+        *([_rviz(namespace, "use_sim_time" in specs[0].parameters)] if given["use_rviz"] else []),
     ]
+
+
+def plan_of(given: Mapping[str, Any]) -> Plan:
+    same = {name: given[name] for name in ("agent", "scene", "robot", "episodes", "seed", "gui")}
+    out = Path(given["out"]).expanduser() if given["out"] else None
+    return Plan(**same, out=out, agent_timeout_s=given["agent_timeout"])
+
+
+def _run_folder(step: str, graph: Graph, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[str]":
+    program = Path(get_package_prefix(PACKAGE), "lib", PACKAGE, "run_folder")
+    command = [str(program), step, type(graph).__name__, graph.to_json(), *arguments]
+    return subprocess.run(command, check=False, text=True, **options)
+
+
+def run(graph: Graph, given: Mapping[str, Any]) -> list[Any]:
+    """The actions that open the graph's folder, run its nodes and close the folder again."""
+    environment, opened = graph.environment(), _run_folder("open", graph, stdout=subprocess.PIPE)
+    if opened.returncode:
+        exit_with(opened.returncode)
+        return []
+    graph = graph.from_json(opened.stdout.splitlines()[-1])
+
+    def close(ending: Ending) -> int:
+        return _run_folder("close", graph, json.dumps(astuple(ending))).returncode
+
+    given = {**given, "namespace": graph.namespace}
+    return supervised(graph.nodes(), given, environment, close, graph.greeting(environment))

@@ -1,4 +1,4 @@
-"""Who the simulator must wait for, so that a result does not depend on the machine's load."""
+"""Who must be ready for an episode, and who the simulator waits for so that load cannot change a result."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,21 +8,33 @@ from water_delivery.msg import AgentStep, EpisodeProgress
 
 from dogbench.ros import qos
 from dogbench.ros.node import BenchNode, from_stamp
+from dogbench.ros.tap import Tap
 
 _FOLLOWERS = {"episode/progress": "the evaluator", "episode/recorded": "the recorder"}
 _MAX_LEAD_NS = 1_200_000_000
 
 
 class Lockstep:
-    def __init__(self, node: BenchNode, has_agent: bool, on_news: Callable[[], None]) -> None:
+    """With no ``on_news``, nobody is waited for while an episode runs, and news comes by ``poll``."""
+
+    def __init__(self, node: BenchNode, has_agent: bool, on_news: Callable[[], None] | None = None) -> None:
         self.agent: Any = None
         self.agent_ns = 0
-        self._has_agent, self._on_news = has_agent, on_news
+        self._has_agent, self._on_news = has_agent, on_news or (lambda: None)
         self._ready: set[str] = set()
         self._followed_ns = dict.fromkeys(_FOLLOWERS.values(), 0)
-        node.create_subscription(AgentStep, "agent/step", self._on_step, qos.COMMAND)
-        for topic, name in _FOLLOWERS.items():
-            node.create_subscription(EpisodeProgress, topic, partial(self._on_progress, name), qos.STATUS)
+        self._taps: list[tuple[Tap, Callable[[Any], None]]] = []
+        news = [(EpisodeProgress, topic, partial(self._on_progress, name)) for topic, name in _FOLLOWERS.items()]
+        for kind, topic, take in [(AgentStep, "agent/step", partial(self._on_step)), *news]:
+            if on_news:
+                node.create_subscription(kind, topic, take, qos.COMMAND)
+            else:
+                self._taps.append((Tap(node, kind, topic, qos.COMMAND), take))
+
+    def poll(self) -> None:
+        for tap, take in self._taps:
+            for message in tap.drain():
+                take(message)
 
     def _on_step(self, message: Any) -> None:
         self.agent, self.agent_ns = message, from_stamp(message.header.stamp)

@@ -17,7 +17,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from dogbench.bags.definitions import type_of
-from dogbench.errors import DogbenchError, HarnessError
+from dogbench.errors import DogbenchError, HarnessError, InputError
 from dogbench.processes import die_with_parent
 from dogbench.ros.graph import SUPERVISED
 from dogbench.task.profile import load_profile
@@ -26,9 +26,13 @@ from dogbench.task.scene import MAX_BOTTLES
 T = TypeVar("T", str, int, float, bool)
 
 
-def message_class(role: str) -> Any:
-    package, _, name = type_of(role).split("/")
+def class_of(type_name: str) -> Any:
+    package, _, name = type_name.split("/")
     return getattr(import_module(f"{package}.msg"), name)
+
+
+def message_class(role: str) -> Any:
+    return class_of(type_of(role))
 
 
 def to_stamp(t_ns: int) -> Any:
@@ -54,11 +58,25 @@ class BenchNode(Node):  # type: ignore[misc]
     def bindings(self) -> dict[str, str]:
         """Role to topic. Every subscription slows every callback, so only as many bottles as asked for are bound."""
         profile = load_profile(self.parameter("profile", "sim", "The profile that binds roles to topics."))
+        if self.parameter("relayed", False, "The profile is a real rig's: take the topics that its driver publishes."):
+            profile = profile.relayed()
         return profile.bindings(min(MAX_BOTTLES, self.parameter("bottles", 1, "How many bottles the scene has.")))
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         """By the steady clock, which runs on while simulated time stands still."""
         self.create_timer(period_s, callback, clock=self._steady)
+
+    def serve(self, kind: Any, name: str, answer: Callable[[Any], str]) -> None:
+        """A service that replies with ``success`` and a ``message``; an ``InputError`` is a refusal."""
+
+        def reply(request: Any, response: Any) -> Any:
+            try:
+                response.success, response.message = True, answer(request)
+            except InputError as error:
+                response.success, response.message = False, str(error)
+            return response
+
+        self.create_service(kind, name, reply)
 
     def hears(self, topics: list[str]) -> bool:
         return all(self.count_publishers(self.resolve_topic_name(topic)) for topic in topics)

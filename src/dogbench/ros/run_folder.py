@@ -6,19 +6,23 @@ It is a program of its own, because the launch file's Python cannot import it an
 import json
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from dogbench.agents.supervised import supervised
 from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError
-from dogbench.ros.graph import NO_AGENT, Ending, SimGraph
+from dogbench.ros.graph import NO_AGENT, Ending, G, Graph, SimGraph
+from dogbench.ros.real_graph import RealGraph
+from dogbench.ros.series_folder import close_series, open_series
 from dogbench.runner.worker import check_display
 from dogbench.runs import display, folder, terminal
 from dogbench.runs.salvage import salvage
 from dogbench.runs.setups import Setups
 
 
-def open_run(graph: SimGraph) -> SimGraph:
+def _open_run(graph: SimGraph) -> SimGraph:
     plan = graph.plan
     check_display(plan)
     folder.check_unused(plan.out)
@@ -29,18 +33,10 @@ def open_run(graph: SimGraph) -> SimGraph:
     return replace(graph, plan=replace(plan, out=folder.claim(plan.out)), bottles=bottles)
 
 
-def _cause(ending: Ending) -> tuple[str, str]:
-    if ending.node is None:
-        return "harness_error", "the run was interrupted"
-    how = f"exit status {ending.status}" if ending.status >= 0 else signal.strsignal(-ending.status)
-    return "agent_error" if ending.node == "agent" else "harness_error", f"the node {ending.node!r} died ({how})"
-
-
-def close_run(graph: SimGraph, ending: Ending, as_json: bool = False) -> int:
-    """Finish any bag that was cut off, print the scores, and return the exit status."""
+def _close_run(graph: SimGraph, ending: Ending, as_json: bool) -> int:
     plan, out = graph.plan, graph.plan.out
     assert out
-    entries, (cause, detail) = folder.load(out), _cause(ending)
+    entries, (cause, detail) = folder.load(out), ending.cause
     try:
         for index, bag in list(enumerate(folder.bags_in(out)))[len(entries) :]:
             setup = Setups.of(plan).for_seed(plan.seeds[index])
@@ -59,15 +55,32 @@ def close_run(graph: SimGraph, ending: Ending, as_json: bool = False) -> int:
     return HarnessError(f"everything stopped because {detail}; what was recorded is in {out}").report()
 
 
+_STEPS: dict[type[Any], tuple[Callable[..., Any], Callable[..., int]]] = {
+    SimGraph: (_open_run, _close_run),
+    RealGraph: (open_series, close_series),
+}
+
+
+def open_run(graph: G) -> G:
+    opened: G = _STEPS[type(graph)][0](graph)
+    return opened
+
+
+def close_run(graph: Graph, ending: Ending, as_json: bool = False) -> int:
+    """Finish any bag that was cut off, print the scores, and return the exit status."""
+    return _STEPS[type(graph)][1](graph, ending, as_json)
+
+
 def main() -> int:
-    """``open GRAPH`` prints the graph with its folder; ``close GRAPH ENDING`` ends the run. Arguments are JSON."""
-    step, graph = sys.argv[1], SimGraph.from_json(sys.argv[2])
+    """``open KIND GRAPH`` prints the graph with its folder; ``close KIND GRAPH ENDING`` ends the run. All in JSON."""
+    step, kind = sys.argv[1], next(kind for kind in _STEPS if kind.__name__ == sys.argv[2])
+    graph = kind.from_json(sys.argv[3])
     try:
         if step == "open":
             print(open_run(graph).to_json())
             return 0
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        return close_run(graph, Ending(*json.loads(sys.argv[3])))
+        return close_run(graph, Ending(*json.loads(sys.argv[4])))
     except DogbenchError as error:
         return error.report()
 

@@ -56,7 +56,8 @@ class SimBridge(BenchNode):
         }
         self._clock_output = self.create_publisher(Clock, "/clock", qos.STATUS)
         self._scenery = Scenery(self, setup.scene, setup.robot)
-        self._inbox = Inbox(self, setup.robot) if self._realtime else None
+        timeout_s = self.parameter("cmd_vel_timeout_s", 0.5, "In real time, the dog halts after this long with none.")
+        self._inbox = Inbox(self, setup.robot, timeout_s) if self._realtime else None
         self._setup_output = self.create_publisher(String, "episode/setup", qos.LATCHED)
         self._lockstep = Lockstep(self, plan.agent != NO_AGENT, self._advance)
         self.create_service(StartEpisode, "episode/start", self._on_start)

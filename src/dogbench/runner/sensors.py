@@ -3,7 +3,7 @@
 import math
 
 from dogbench.bags.definitions import type_of
-from dogbench.bags.packer import STAMP, Packer, header
+from dogbench.bags.packer import Packer, header, stamp_bytes
 from dogbench.episode.action import Action, by_joint
 from dogbench.sim.backend import State
 from dogbench.sim.controller import Controller
@@ -16,11 +16,12 @@ from dogbench.task.task import CONTROL_PERIOD_S
 
 Message = tuple[str, bytes]
 _NO_ARM = (math.nan,) * len(ARM_JOINTS)
-_CONTACT_FIELDS = (
+CONTACT_FIELDS = (
     *(f"{part}_impulse_n_s" for part in ("foot", "grip", "collision", "trunk_on_ground", "person")),
     "peak_collision_force_n",
 )
 _SIDES = ("requested", "applied")
+COMMAND_FIELDS = tuple(f"{side}.{field}" for side in _SIDES for field in ("twist", "arm_rad", "gripper_m"))
 
 
 class Sensors:
@@ -35,17 +36,16 @@ class Sensors:
         self._joints = Packer(type_of("joints"), {"name": JOINTS, **dict.fromkeys(fields, zeros)}, fields)
         self._imu = Packer(type_of("imu"), on_base, ("orientation", "angular_velocity", "linear_acceleration"))
         self._bottle = Packer(type_of("bottle"), in_scene, ("pose",))
-        self._contacts = Packer(type_of("contacts"), on_base, _CONTACT_FIELDS)
-        paths = [f"{side}.{field}" for side in _SIDES for field in ("twist", "arm_rad", "gripper_m")]
-        self._velocity_commands = Packer(type_of("commands"), {}, paths)
+        self._contacts = Packer(type_of("contacts"), on_base, CONTACT_FIELDS)
+        self._velocity_commands = Packer(type_of("commands"), {}, COMMAND_FIELDS)
         joint_fields = dict.fromkeys(("joint_positions", "joint_torques"), zeros)
-        paths += [f"{side}.{field}" for side in _SIDES for field in joint_fields]
+        paths = [*COMMAND_FIELDS, *(f"{side}.{field}" for side in _SIDES for field in joint_fields)]
         self._joint_commands = Packer(type_of("commands"), dict.fromkeys(_SIDES, joint_fields), paths)
         self._bottle_roles, self._no_bottles = bottle_roles(bottles), [0.0] * (MAX_BOTTLES - bottles)
         self._velocity = (0.0, 0.0, 0.0)
 
     def read(self, t_ns: int, state: State) -> list[Message]:
-        stamp, quat = STAMP.pack(*divmod(t_ns, 10**9)), state.base_pose[3:]
+        stamp, quat = stamp_bytes(t_ns), state.base_pose[3:]
         (x, y, z), (was_x, was_y, was_z) = state.base_velocity_in_scene, self._velocity
         self._velocity = (x, y, z)
         felt = (
@@ -65,7 +65,7 @@ class Sensors:
         return messages
 
     def commands(self, t_ns: int, action: Action, controller: Controller) -> Message:
-        stamp, setpoints = STAMP.pack(*divmod(t_ns, 10**9)), controller.setpoints
+        stamp, setpoints = stamp_bytes(t_ns), controller.setpoints
         requested = (
             action.twist,
             action.arm_rad or _NO_ARM,

@@ -23,6 +23,28 @@ def wrap(angle_rad: float) -> float:
     return (angle_rad + math.pi) % math.tau - math.pi
 
 
+def product(left_xyzw: Sequence[float], right_xyzw: Sequence[float]) -> Quaternion:
+    (x, y, z, w), (a, b, c, d) = left_xyzw, right_xyzw
+    return (
+        w * a + x * d + y * c - z * b,
+        w * b - x * c + y * d + z * a,
+        w * c + x * b - y * a + z * d,
+        w * d - x * a - y * b - z * c,
+    )
+
+
+def conjugate(quat_xyzw: Sequence[float]) -> Quaternion:
+    x, y, z, w = quat_xyzw
+    return (-x, -y, -z, w)
+
+
+def turn_between(from_xyzw: Sequence[float], to_xyzw: Sequence[float]) -> Vector:
+    """A small turn as a rotation vector, in the body's own axes."""
+    x, y, z, w = product(conjugate(from_xyzw), to_xyzw)
+    twice = math.copysign(2.0, w)
+    return (twice * x, twice * y, twice * z)
+
+
 def into_frame(quat_xyzw: Sequence[float], vector: Sequence[float]) -> Vector:
     """A world vector in the axes of a body with that orientation."""
     x, y, z, w = quat_xyzw

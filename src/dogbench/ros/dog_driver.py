@@ -1,0 +1,294 @@
+"""The ``dog_driver`` node: a real robot behind the topics and services that the simulator has, and a safety gate."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import deserialize_message
+from std_srvs.srv import Trigger
+from water_delivery.msg import DriverStatus, EpisodeEvent
+from water_delivery.srv import ArmDriver, MarkEvent, RuleTrial, StartEpisode, StopEpisode
+
+from dogbench.bags.events import encode_event
+from dogbench.episode.episode import Event
+from dogbench.episode.setup import Setup
+from dogbench.errors import InputError
+from dogbench.rig.clock import host_ns
+from dogbench.rig.gate import Hazards, Stop
+from dogbench.rig.placing import Place, places
+from dogbench.rig.setups import rig_setups
+from dogbench.rig.trial import Trial
+from dogbench.ros import qos, rulings, strangers
+from dogbench.ros.cameras import Cameras
+from dogbench.ros.graph import SIM_DOMAINS
+from dogbench.ros.helm import ARMED, DISARMED, Helm
+from dogbench.ros.lockstep import Lockstep
+from dogbench.ros.middleware import accept_any_length
+from dogbench.ros.node import BenchNode, from_stamp, run_node, to_stamp
+from dogbench.ros.pilot import STALE, Pilot
+from dogbench.ros.relay import Relay
+from dogbench.ros.scenery import Scenery
+from dogbench.ros.vital_signs import vital_signs
+from dogbench.task.files import choices
+from dogbench.task.profile import bottle_roles, load_profile
+from dogbench.task.robot import JOINTS
+from dogbench.task.task import CONTROL_PERIOD_S
+
+_CAUSES = ("stopped", "judged", "agent_error", "harness_error")
+_GO_NS = 10**9
+_TICKS_A_REPORT = 20
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """The trial that the recorder wants next."""
+
+    label: str
+    setup: Setup
+    json: str
+
+
+class DogDriver(BenchNode):
+    def __init__(self) -> None:
+        super().__init__("dog_driver")
+        self._profile = profile = load_profile(self.parameter("profile", "go2_piper", "A shipped profile or a file."))
+        self._setups = rig_setups(
+            profile,
+            self.parameter("scene", "", "A shipped scene or a scene file. Without one, the driver cannot be armed."),
+            self.parameter("robot", "", "A shipped robot or a robot file; by default the profile's."),
+            "emulated" if self.context.get_domain_id() in SIM_DOMAINS else "real",
+        )
+        setup = self._setups.unvaried
+        assert setup.robot
+        self._has_agent = self.parameter("has_agent", False, "The agent node drives, and no other node may.")
+        inputs = self.parameter("inputs", "", "What the agents need, of base, legs, arm and bottle, with commas.")
+        self._inputs = list(filter(None, inputs.split(",")))
+        self._relay, self._cameras = Relay(self, setup), Cameras(self, profile)
+        self._senses = self._relay.intake.senses
+        self._hazards = Hazards(profile, self._senses)
+        self._helm: Helm | None = None
+        self._pilot: Pilot | None = None
+        if not self.parameter("observe", False, "Only watch: no publisher of any command is made."):
+            self._helm = Helm(self, profile, setup.robot, self._senses, self._inputs)
+            self._pilot = Pilot(self, self._helm, self._relay, setup.robot, self._inputs, self._has_agent)
+        self._company = Lockstep(self, self._has_agent)
+        self._scenery = setup.scene and Scenery(self, setup.scene, setup.robot)
+        self._offer: _Offer | None = None
+        self._trial: Trial | None = None
+        self._ticks = self._go_ns = 0
+        self._reported: object = None
+
+        self._status = self.create_publisher(DriverStatus, "driver/status", qos.LATCHED)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.STATUS)
+        services: dict[str, tuple[Any, Callable[[Any], str]]] = {
+            "driver/arm": (ArmDriver, self._on_arm),
+            "driver/stop": (Trigger, self._on_stop),
+            "driver/stow": (Trigger, self._on_stow),
+            "episode/start": (StartEpisode, self._on_offer),
+            "episode/go": (Trigger, self._on_go),
+            "episode/stop": (StopEpisode, self._on_end),
+            "episode/mark": (MarkEvent, self._on_mark),
+            "episode/close": (RuleTrial, self._on_close),
+        }
+        for name, (kind, answer) in services.items():
+            self.serve(kind, name, answer)
+        # State goes out on one tick, and the agent's answer is taken on the next.
+        self.every(CONTROL_PERIOD_S / 2, self._tick)
+        gc.freeze()  # a collection of all that was imported would hold up a stop
+
+    @property
+    def _running(self) -> Trial | None:
+        return self._trial if self._trial and self._trial.phase == "running" else None
+
+    def _stop(self, stop: Stop) -> None:
+        now_ns = host_ns()
+        if self._helm and self._helm.gate != DISARMED:
+            self._helm.stop(stop.detail or f"the episode ended ({stop.cause})", now_ns)
+        if self._trial:
+            self._trial.end(stop, now_ns)
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        is_sensing, helm, pilot = self._ticks % 2, self._helm, self._pilot
+        if is_sensing:
+            self._relay.pass_on_state()
+        now_ns = host_ns()
+        if helm and (danger := helm.guard(now_ns)):
+            self._stop(danger)
+        if self._running and now_ns >= self._running.end_ns:
+            self._stop(Stop("timeout", ""))
+        if is_sensing:
+            if pilot and self._running:
+                pilot.show(self._running, now_ns)
+            self._cameras.relay()
+            return
+        self._company.poll()
+        if pilot and self._running:
+            if stop := pilot.drive(self._running, self._company, now_ns):
+                self._stop(stop)
+        elif helm:
+            helm.act(now_ns)
+        self._keep_books(now_ns)
+
+    def _keep_books(self, now_ns: int) -> None:
+        trial, helm = self._trial, self._helm
+        if trial and trial.phase == "settling":
+            if trial.ending == Stop("agent_error", STALE) and helm and not helm.has_operator:
+                trial.ending = Stop("harness_error", f"{STALE}, and the operator's heartbeat was lost too")
+            trial.advance(now_ns)
+            self._relay.announce()
+        state = (helm and helm.gate, trial and trial.phase, self._offer and self._offer.label)
+        if state == self._reported and self._ticks % _TICKS_A_REPORT:
+            return
+        if helm and helm.gate != DISARMED:
+            for sign in strangers.players(self):
+                self._stop(Stop("harness_error", sign))
+        self._reported = state
+        self._report(now_ns)
+        self._cameras.follow_demand()
+        if self._ticks % (5 * _TICKS_A_REPORT) == 0:
+            message = DiagnosticArray(status=list(vital_signs(self._profile, self._relay, helm, now_ns)))
+            message.header.stamp = to_stamp(now_ns)
+            self._diagnostics.publish(message)
+
+    def _places(self, now_ns: int) -> list[Place]:
+        scene = self._offer and not self._trial and self._offer.setup.scene
+        return list(places(scene, self._senses, self._profile.tolerances, now_ns)) if scene else []
+
+    def _obstacles_to_arming(self, now_ns: int) -> list[str]:
+        assert self._helm and self._pilot
+        setup = self._setups.unvaried
+        found = [] if setup.scene else ["no scene was given, so there are no bounds; launch with scene:="]
+        found += ["the last trial is not closed"] * bool(self._trial) + self._helm.obstacles(now_ns)
+        found += self._hazards.missing(bottle_roles(setup.bottles) if "bottle" in self._inputs else (), now_ns)
+        return [*found, *strangers.players(self), *self._pilot.commanders.surplus()]
+
+    def _obstacles_to_starting(self, now_ns: int) -> list[str]:
+        if self._trial or not self._offer:
+            return ["the last trial is not closed" if self._trial else "the recorder has offered no trial"]
+        found = [f"{who} is not ready" for who in self._company.not_ready()]
+        found += ["subscribers are still matching"] * (not found and not self._relay.all_listen(self._has_agent))
+        needed = ["base", *(bottle_roles(self._offer.setup.bottles) if "bottle" in self._inputs else ())]
+        found += self._hazards.missing(needed, now_ns)
+        found += [f"{place.thing}: {place.fault}" for place in self._places(now_ns) if place.fault]
+        if self._helm:
+            found += ["the driver is not armed"] * (self._helm.gate != ARMED)
+            found += ["the arm is not stowed with its gripper open"] * (not self._helm.is_stowed)
+        return found
+
+    def _report(self, now_ns: int) -> None:
+        trial, helm, offer, senses = self._trial, self._helm, self._offer, self._senses
+        status = DriverStatus(gate=helm.gate if helm else "observing", phase="offered" if offer else "idle")
+        status.header.stamp = to_stamp(now_ns)
+        status.battery_percent, status.hottest_motor_c = senses.battery_percent, senses.hottest_c
+        if helm:
+            status.stop_reason = "; ".join(filter(None, [helm.stop_reason, helm.limbs.legs.trouble]))
+        if offer:
+            status.label, status.seed, status.setup = offer.label, offer.setup.seed or 0, offer.json
+        if trial:
+            status.phase, status.elapsed_s = trial.phase, (min(now_ns, trial.end_ns) - trial.start_ns) / 1e9
+            status.ending = (trial.ending.detail or trial.ending.cause) if trial.ending else ""
+            status.marks = [deserialize_message(encode_event(mark), EpisodeEvent) for mark in trial.marks]
+        else:
+            must_arm = helm and helm.gate == DISARMED
+            status.obstacles = self._obstacles_to_arming(now_ns) if must_arm else self._obstacles_to_starting(now_ns)
+            status.placing = list(map(str, self._places(now_ns)))
+        self._status.publish(status)
+        if self._scenery and "base" in senses.poses:
+            angles = [senses.joints.get(name, (0.0,))[0] for name in JOINTS]
+            roles = bottle_roles(self._setups.unvaried.bottles)
+            bottles = [senses.poses.get(role, senses.poses["base"]).values for role in roles]
+            self._scenery.show(now_ns, senses.poses["base"].values, angles, bottles)
+
+    def _commanding(self) -> tuple[Helm, Pilot]:
+        if not (self._helm and self._pilot):
+            raise InputError("this driver only observes, and commands nothing")
+        return self._helm, self._pilot
+
+    def _on_arm(self, request: Any) -> str:
+        helm, pilot = self._commanding()
+        if helm.gate != DISARMED:
+            return f"{helm.gate} already"
+        if obstacles := self._obstacles_to_arming(host_ns()):
+            raise InputError("; ".join(obstacles))
+        helm.arm(request.gripper_is_clear, host_ns())
+        pilot.commanders.admit()
+        return "arming: the dog is standing up"
+
+    def _on_stop(self, _: Any) -> str:
+        if self._helm and self._helm.gate == DISARMED:
+            self._helm.stop("", host_ns())  # whatever moves it, the operator wants it stopped
+        self._stop(Stop("stopped", "by the operator"))
+        return "stopped" if self._helm else "the trial is ended, but this driver only observes: STOP THE ROBOT YOURSELF"
+
+    def _on_stow(self, _: Any) -> str:
+        helm, _ = self._commanding()
+        if helm.gate != ARMED or self._trial:
+            raise InputError("the arm is stowed once the driver is armed, and before the trial")
+        helm.stow()
+        return "stowing the arm, and opening the gripper"
+
+    def _on_offer(self, request: Any) -> str:
+        """The recorder asks again and again, and the trial starts once the operator has said go."""
+        if not self._setups.unvaried.scene or self._trial:
+            raise InputError("the running trial" if self._trial else "a scene")
+        offer = self._offer
+        if not offer or (offer.label, offer.setup.seed, offer.setup.agent) != (
+            request.label,
+            request.seed,
+            request.agent,
+        ):
+            setup = self._setups.for_seed(request.seed).model_copy(update={"agent": request.agent})
+            self._offer = offer = _Offer(request.label, setup, setup.model_dump_json(exclude_none=True))
+            self._go_ns = 0
+        now_ns = host_ns()
+        if now_ns - self._go_ns > _GO_NS or self._obstacles_to_starting(now_ns):
+            raise InputError(f"the operator to start {offer.label}")
+        self._trial, self._go_ns = Trial(offer.setup, max(now_ns, self._relay.latest_ns + 1)), 0
+        self._company.restart(now_ns)
+        if self._pilot:
+            self._pilot.begin(self._trial)
+        self._relay.begin(self._trial)
+        return ""
+
+    def _on_go(self, _: Any) -> str:
+        if obstacles := self._obstacles_to_starting(host_ns()):
+            raise InputError("; ".join(obstacles))
+        self._go_ns = host_ns()
+        return "go"
+
+    def _on_end(self, request: Any) -> str:
+        cause = request.cause or "stopped"
+        if not self._running or from_stamp(request.start) not in (0, self._running.start_ns):
+            raise InputError("that episode is not running")
+        self._stop(Stop(cause if cause in _CAUSES else "stopped", request.detail))
+        return "" if cause in _CAUSES else f"stopped, but there is no cause {cause!r}; {choices(cause, list(_CAUSES))}"
+
+    def _on_mark(self, request: Any) -> str:
+        if not self._trial:
+            raise InputError("no trial is under way")
+        mark = Event(host_ns(), request.kind, "", request.detail, request.bottle, request.impulse_n_s)
+        done = self._trial.mark(mark)
+        self._relay.announce()
+        self._reported = None
+        return done
+
+    def _on_close(self, request: Any) -> str:
+        if not self._trial or self._trial.phase != "ruling":
+            raise InputError("no trial is waiting for a ruling")
+        self._trial.close(rulings.from_request(request))
+        self._company.restart(host_ns())
+        self._relay.announce()
+        self._trial = self._offer = None
+        return "closed"
+
+    def close(self) -> None:
+        if self._helm:
+            self._helm.close(host_ns())
+
+
+if __name__ == "__main__":
+    accept_any_length()
+    run_node(DogDriver)
