@@ -12,7 +12,7 @@ string setup            # its varied scene, robot and rules, as JSON
 string[] placing        # where to put the robot and the bottles, and how far off they are
 float64 elapsed_s
 string ending           # why it ended
-EpisodeEvent[] marks    # the referee's, less those taken back
+EpisodeEvent[] marks    # the referee's, less those taken back, stamped from the trial's start
 
 float64 battery_percent # NaN if the rig does not report it
 float64 hottest_motor_c

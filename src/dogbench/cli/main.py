@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from dogbench import __version__
-from dogbench.cli import correct, graph, info, listing, run, score
+from dogbench.cli import correct, graph, info, listing, referee, run, score
 from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError, InputError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -16,6 +16,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run")(run.command)
 app.command("score")(score.command)
+app.command("referee")(referee.command)
 app.command("correct")(correct.command)
 app.command("info")(info.command)
 app.command("list")(listing.command)

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.serialization import deserialize_message
 from std_srvs.srv import Trigger
 from water_delivery.msg import DriverStatus, EpisodeEvent
 from water_delivery.srv import ArmDriver, MarkEvent, RuleTrial, StartEpisode, StopEpisode
 
-from dogbench.bags.events import encode_event
 from dogbench.episode.episode import Event
 from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
@@ -190,7 +188,9 @@ class DogDriver(BenchNode):
         if trial:
             status.phase, status.elapsed_s = trial.phase, (min(now_ns, trial.end_ns) - trial.start_ns) / 1e9
             status.ending = (trial.ending.detail or trial.ending.cause) if trial.ending else ""
-            status.marks = [deserialize_message(encode_event(mark), EpisodeEvent) for mark in trial.marks]
+            status.marks = [EpisodeEvent(kind=mark.kind, bottle=mark.bottle) for mark in trial.marks]
+            for shown, mark in zip(status.marks, trial.marks, strict=True):
+                shown.header.stamp = to_stamp(mark.t_ns - trial.start_ns)
         else:
             must_arm = helm and helm.gate == DISARMED
             status.obstacles = self._obstacles_to_arming(now_ns) if must_arm else self._obstacles_to_starting(now_ns)

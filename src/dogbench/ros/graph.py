@@ -28,6 +28,13 @@ G = TypeVar("G", bound="Graph")
 _claims: list[socket.socket] = []
 
 
+def prefix_of(namespace: str) -> str:
+    """What makes a relative topic name absolute."""
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*/?)?", namespace, re.ASCII):
+        raise InputError(f"namespace: {namespace!r} is not a ROS name; use letters, digits, _ and /")
+    return f"/{namespace.strip('/')}/".replace("//", "/")
+
+
 @dataclass(frozen=True)
 class NodeSpec:
     """``name`` is also the module in ``dogbench.ros``."""
@@ -71,13 +78,11 @@ class Graph(ABC):
     parting_signal: ClassVar[int] = signal.SIGKILL
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*/?)?", self.namespace, re.ASCII):
-            raise InputError(f"namespace: {self.namespace!r} is not a ROS name; use letters, digits, _ and /")
+        prefix_of(self.namespace)
 
     @property
     def prefix(self) -> str:
-        """What makes a relative topic name absolute."""
-        return f"/{self.namespace.strip('/')}/".replace("//", "/")
+        return prefix_of(self.namespace)
 
     @abstractmethod
     def nodes(self) -> list[NodeSpec]: ...

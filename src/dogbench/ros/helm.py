@@ -13,6 +13,7 @@ from dogbench.task.profile import Profile
 from dogbench.task.robot import Robot
 
 DISARMED, ARMING, ARMED = "disarmed", "arming", "armed"
+GRIPPER_WARNING = "THE GRIPPER WILL CLOSE: take hands and things out of it, then confirm"
 _ARM_RESTARTED_S = 1.0
 _STOWING_SHARE, _STOWED_RAD, _JAWS_M = 0.5, 0.1, 0.005
 
@@ -55,7 +56,7 @@ class Helm:
 
     def arm(self, gripper_is_clear: bool, now_ns: int) -> None:
         if self._gripper_will_close() and not gripper_is_clear:
-            raise InputError("THE GRIPPER WILL CLOSE: take hands and things out of it, then confirm")
+            raise InputError(GRIPPER_WARNING)
         self.limiter.forget()
         if self.limbs.arm and self.limbs.arm.must_be_enabled and not self._arm_is_enabled:
             self.limbs.arm.enable()

@@ -4,17 +4,17 @@ import sys
 from collections.abc import Iterable, Sequence
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Names and reasons come from files and bags, and must not drive the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def say(text: str) -> None:
-    print(_plain(text), file=sys.stderr)
+    print(plain(text), file=sys.stderr)
 
 
 def line(text: str = "") -> None:
-    print(_plain(text))
+    print(plain(text))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[str] = ()) -> None:
@@ -27,7 +27,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Seque
     for heading in headings:
         grid.add_column(heading, justify="right" if heading in numbers else "left", overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(_plain(cell)) for cell in row))
+        grid.add_row(*(Text(plain(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(grid)
 
 
