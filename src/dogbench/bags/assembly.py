@@ -9,9 +9,10 @@ import numpy as np
 from dogbench.bags.calibration import Calibration
 from dogbench.bags.columns import DECODERS
 from dogbench.bags.definitions import kind_of
-from dogbench.episode.episode import Contacts, Episode, Event, Series
+from dogbench.episode.episode import Contacts, Episode, Event, Joints, Series
 from dogbench.episode.setup import Setup
 from dogbench.task.profile import bottle_roles
+from dogbench.task.robot import FINGER_JOINTS
 
 _BODY = ("collision_n_s", "trunk_on_ground_n_s", "person_n_s", "peak_collision_force_n")
 _SENSED_BY = {"feet": ("feet_n_s",), "gripper": ("grips_n_s",), "body": _BODY}
@@ -46,6 +47,16 @@ def _covered(contacts: Contacts, setup: Setup) -> Contacts:
     return replace(contacts, **{name: np.full_like(getattr(contacts, name), np.nan) for name in blind})
 
 
+def _with_idle_fingers(joints: Joints, setup: Setup) -> Joints:
+    """Fingers that stand for a rig's one gripper joint have no known effort, which must not void the energy."""
+    fingers = np.isin(joints.names, FINGER_JOINTS)
+    if not (setup.profile.gripper and fingers.any()):
+        return joints
+    return replace(
+        joints, velocity=np.where(fingers, 0.0, joints.velocity), effort=np.where(fingers, 0.0, joints.effort)
+    )
+
+
 def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: Mapping[str, str]) -> Episode:
     notes = [*setup.notes, *recording.notes, *lost.values()]
 
@@ -62,7 +73,7 @@ def assemble(setup: Setup, recording: Recording, events: Sequence[Event], lost: 
     return Episode(
         setup=setup,
         base=base and ours.poses("base", base),
-        joints=tuple(map(ours.joints, joints)),
+        joints=tuple(_with_idle_fingers(ours.joints(group), setup) for group in joints),
         imu=imu and ours.imu(imu),
         contacts=contacts and _covered(ours.contacts(contacts), setup),
         bottles={index: ours.poses(role, poses) for index, (role, poses) in enumerate(bottles.items()) if poses},

@@ -7,6 +7,7 @@ from dogbench.bags.bag import Bag
 from dogbench.bags.batch import Topic
 from dogbench.bags.columns import DECODERS, ODOMETRY_TYPE, TF_TYPES
 from dogbench.bags.definitions import kind_of
+from dogbench.bags.vendors import PROFILES_OF
 from dogbench.errors import InputError
 from dogbench.task.files import choices
 from dogbench.task.profile import NONE, bottle_roles
@@ -15,6 +16,7 @@ from dogbench.task.scene import MAX_BOTTLES
 ROLES = ["base", "joints", "imu", "contacts", "events", *bottle_roles(MAX_BOTTLES)]
 # Poses that Nav2 and RViz send to a robot, and that say nothing of where it is.
 _REQUESTS = ("goal", "initialpose")
+_GO2_LIDAR = "/utlidar/"  # where a Go2 publishes its own pose
 _OUR_NAMES = {"base": "truth/odom", **{role: f"truth/{role}" for role in bottle_roles(MAX_BOTTLES)}}
 
 
@@ -30,6 +32,14 @@ def parse_topics(options: Iterable[str]) -> dict[str, str]:
         if named.setdefault(role, name) != name:
             raise InputError(f"--topic {option}: the role {role} is given twice")
     return named
+
+
+def called(name: str, topics: list[Topic], namespace: str = "/") -> list[Topic]:
+    """A relative name is looked for in the episode's namespace, then at the root, then in any namespace."""
+    for exact in [name] if name.startswith("/") else [namespace + name, f"/{name}"]:
+        if found := [topic for topic in topics if topic.name == exact]:
+            return found[:1]
+    return [topic for topic in topics if topic.name.endswith(f"/{name}")]
 
 
 @dataclass(frozen=True)
@@ -68,8 +78,7 @@ class Binder:
         if name == NONE:
             return
         if role == "joints" and name and "+" in name:
-            first, *more = (self._exactly(role, part.strip(), namespace) for part in name.split("+"))
-            self.bound[role] = Source(first, more=tuple(more))
+            self._bind_several(role, [part.strip() for part in name.split("+")], namespace)
             return
         name, *frames = (name or "").split(":")
         found = self._named(role, name, namespace) if name else []
@@ -106,6 +115,24 @@ class Binder:
                 f"{listed}; choose as in --topic {role}={names[0]}{both}, or leave it out with {role}={NONE}"
             )
 
+    def hint_at_profile(self) -> None:
+        """A vendor's message is never taken by its type, since it says nothing of the robot or of its other topics."""
+        taken = {name for source in self.bound.values() for name in source.names}
+        unread = self.bag.heard([t for t in self.bag.topics if t.type in PROFILES_OF and t.name not in taken])
+        if unread:
+            names = ", ".join(sorted(topic.name for topic in unread))
+            self.notes["profile"] = f"to read {names}, give --profile {PROFILES_OF[unread[0].type]}"
+
+    def _bind_several(self, role: str, names: list[str], namespace: str) -> None:
+        """A profile's topic may be missing, as when the arm was not recorded. The user's may not."""
+        if role not in self.given:
+            absent = [name for name in names if not self.bag.heard(self._named(role, name, namespace))]
+            names = [name for name in names if name not in absent]
+            if absent:
+                self.notes[role] = f"no {role} from {' or '.join(absent)}: the bag has no such messages"
+        if topics := [self._exactly(role, name, namespace) for name in names]:
+            self.bound[role] = Source(topics[0], more=tuple(topics[1:]))
+
     def _exactly(self, role: str, name: str, namespace: str) -> Topic:
         found = self._named(role, name, namespace)
         if len(found) != 1:
@@ -126,16 +153,16 @@ class Binder:
         )
 
     def _named(self, role: str, name: str, namespace: str) -> list[Topic]:
-        """A relative name is looked for in the episode's namespace, then at the root, then in any namespace."""
         fitting = self._fitting(role)
-        for exact in [name] if name.startswith("/") else [namespace + name, f"/{name}"]:
-            if found := [topic for topic in fitting if topic.name == exact]:
-                return found[:1]
-        return [topic for topic in fitting if topic.name.endswith(f"/{name}")]
+        # A Unitree offers its state at several rates, and a recorder may list a topic that it never heard.
+        twins = [topic for topic in fitting if topic.type in PROFILES_OF and topic.name.endswith(f"/{name}")]
+        if len(twins) > 1:
+            fitting = self.bag.heard(twins) or fitting
+        return called(name, fitting, namespace)
 
     def _by_type(self, role: str) -> list[Topic]:
         taken = {source.topic.name for source in self.bound.values() if not source.is_tf}
-        free = [topic for topic in self._fitting(role) if topic.name not in taken]
+        free = [topic for topic in self._fitting(role) if topic.name not in taken and topic.type not in PROFILES_OF]
         if role in _OUR_NAMES:
             ours = [topic for topic in free if topic.name.endswith(f"/{_OUR_NAMES[role]}")]
             if ours or role not in ("base", "bottle"):
@@ -148,5 +175,6 @@ class Binder:
             return found
         if role == "bottle":
             free = [topic for topic in free if topic.type not in (ODOMETRY_TYPE, *TF_TYPES)]
+            free = [topic for topic in free if _GO2_LIDAR not in topic.name]
         found = self.bag.heard(free)
         return [] if role == "base" and len(found) == 1 and "bottle" in found[0].name.lower() else found

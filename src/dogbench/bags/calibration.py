@@ -9,7 +9,7 @@ import numpy as np
 
 from dogbench.bags.vendors import Footfalls
 from dogbench.episode.episode import Contacts, Floats, Imu, Joints, Poses
-from dogbench.task.frames import GRAVITY_M_S2, SCENE_FRAME
+from dogbench.task.frames import GRAVITY_M_S2, SCENE_FRAME, Vector, conjugate, into_frame, product
 from dogbench.task.profile import Placement, Profile
 from dogbench.task.robot import FINGER_JOINTS, Robot
 from dogbench.task.scene import MAX_BOTTLES
@@ -17,15 +17,8 @@ from dogbench.task.scene import MAX_BOTTLES
 _LONGEST_STEP_S = 0.1
 
 
-def _product(left: Sequence[float], right: Sequence[float]) -> list[float]:
-    (x, y, z, w), (a, b, c, d) = left, right
-    vector = [w * a + x * d + y * c - z * b, w * b - x * c + y * d + z * a, w * c + x * b - y * a + z * d]
-    return [*vector, w * d - x * a - y * b - z * c]
-
-
-def _sandwich(left: Sequence[float], vector: Sequence[float], right: Sequence[float]) -> list[float]:
-    x, y, z, w = right
-    return _product(_product(left, [*vector, 0.0]), [-x, -y, -z, w])[:3]
+def _sandwich(left: Sequence[float], vector: Sequence[float], right: Sequence[float]) -> Vector:
+    return product(product(left, [*vector, 0.0]), conjugate(right))[:3]
 
 
 class Transform:
@@ -33,15 +26,15 @@ class Transform:
 
     def __init__(self, outer: Placement, inner: Placement) -> None:
         turn, units = outer.quat_xyzw, np.eye(4).tolist()
-        turned = [_product(turn, unit) for unit in units]
+        turned = [product(turn, unit) for unit in units]
         self._shift = np.array(outer.position)
         self._axes = np.array([_sandwich(turn, unit[:3], turn) for unit in units[:3]])
-        self._turn = np.array([_product(unit, inner.quat_xyzw) for unit in turned])
+        self._turn = np.array([product(unit, inner.quat_xyzw) for unit in turned])
         self._lever = np.array([_sandwich(a, inner.position, b) for a in turned for b in turned])
         self._has_lever = any(inner.position)
 
     def turned(self, quat_xyzw: Floats) -> Floats:
-        return quat_xyzw @ self._turn
+        return np.asarray(quat_xyzw @ self._turn)
 
     def __call__(self, position_m: Floats, quat_xyzw: Floats) -> tuple[Floats, Floats]:
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
@@ -53,18 +46,16 @@ class Transform:
 
 
 def inverse(placement: Placement) -> Placement:
-    x, y, z, w = placement.quat_xyzw
-    back = (-x, -y, -z, w)
-    x, y, z = _sandwich(back, placement.position, back)
-    return Placement(position=(-x, -y, -z), orientation=back)
+    x, y, z = into_frame(placement.quat_xyzw, placement.position)
+    return Placement(position=(-x, -y, -z), orientation=conjugate(placement.quat_xyzw))
 
 
 class Calibration:
-    """With ``every_frame`` false, a frame that is only shifted and turned about z is left to the scorer."""
+    """With ``every_frame`` false, the profile's ``level_frames`` are left to the scorer."""
 
     def __init__(self, profile: Profile, robot: Robot | None = None, every_frame: bool = True) -> None:
         self._profile, self._weight_n = profile, robot.mass_kg * GRAVITY_M_S2 if robot else math.nan
-        self._frames = {name: frame for name, frame in profile.frames.items() if every_frame or frame.orientation}
+        self._frames = profile.frames if every_frame or not profile.level_frames else {}
         self._transforms: dict[tuple[str, str], Transform] = {}
         self._joint_maps: dict[tuple[str, ...], Any] = {}
 
@@ -85,9 +76,14 @@ class Calibration:
             return imu
         return replace(imu, quat_xyzw=self._transform("imu", "\0").turned(imu.quat_xyzw))
 
+    def imu_vector(self, vector: Sequence[float]) -> Sequence[float]:
+        mount = self._profile.markers.get("imu")
+        return into_frame(mount.quat_xyzw, vector) if mount else vector
+
     def _joint_map(self, names: tuple[str, ...]) -> Any:
         """Our names in order, and for each its column, its scale, its offset and the scale of its effort."""
-        profile, gripper, found = self._profile, self._profile.gripper, {}
+        profile, gripper = self._profile, self._profile.gripper
+        found: dict[str, tuple[int, float, float, float]] = {}
         for column, theirs in enumerate(names):
             bare = theirs.rpartition("/")[2]  # a driver may put the robot's name in front
             if gripper and gripper.joint in (theirs, bare):
@@ -111,11 +107,13 @@ class Calibration:
         position, velocity = joints.position[:, columns] * scale + offset, joints.velocity[:, columns] * scale
         return Joints(joints.t_ns, position, velocity, joints.effort[:, columns] * effort_scale, names)
 
-    def contacts(self, feet: Contacts | Footfalls, since_ns: int | None = None) -> Contacts:
-        """Switches and raw counts give no force, so the feet that are down share the robot's weight. It is not scored."""
+    def foot_forces_n(self, touching: Floats) -> Floats:
+        """Switches and raw counts give no force, so the feet that are down share the weight. It is not scored."""
+        return np.asarray(touching * self._weight_n / np.maximum(touching.sum(axis=1, keepdims=True), 1))
+
+    def contacts(self, feet: Contacts | Footfalls) -> Contacts:
         if isinstance(feet, Contacts):
             return feet
-        steps_s = np.diff(feet.t_ns, prepend=feet.t_ns[:1] if since_ns is None else since_ns) / 1e9
-        impulse = self._weight_n * np.clip(steps_s, 0, _LONGEST_STEP_S) / np.maximum(feet.touching.sum(axis=1), 1)
+        steps_s = np.clip(np.diff(feet.t_ns, prepend=feet.t_ns[:1]) / 1e9, 0, _LONGEST_STEP_S)
         unknown = np.full((len(feet), MAX_BOTTLES), np.nan)
-        return Contacts(feet.t_ns, feet.touching * impulse[:, None], unknown, *unknown.T[:4])
+        return Contacts(feet.t_ns, self.foot_forces_n(feet.touching) * steps_s[:, None], unknown, *unknown.T[:4])

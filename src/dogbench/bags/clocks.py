@@ -14,7 +14,7 @@ from dogbench.episode.episode import Stamps
 from dogbench.errors import InputError
 
 # Less than this is latency or a reordering, not another clock.
-_OTHER_CLOCK_NS = 500_000_000
+OTHER_CLOCK_NS = 500_000_000
 _STEP_BACK_NS = 50_000_000
 _MOST_STEPS = 20
 _MOST_OFFSETS = 8
@@ -28,7 +28,7 @@ def _period_ns(t_ns: Stamps) -> int:
 
 def _strays(stream: Stream) -> NDArray[np.bool_]:
     """Stamps of zero from before the first ``/clock``, stale first messages, and lone wild stamps."""
-    t_ns, far = stream.series.t_ns, max(_OTHER_CLOCK_NS, 5 * _period_ns(stream.series.t_ns))
+    t_ns, far = stream.series.t_ns, max(OTHER_CLOCK_NS, 5 * _period_ns(stream.series.t_ns))
     stray = t_ns <= 0
     if t_ns[0] == 0 and not stray.all() and t_ns[stray.argmin()] < far:
         stray[stray.argmin() - 1] = False  # this clock really began at zero
@@ -67,7 +67,7 @@ def _only_out_of_order(stream: Stream, at: int) -> bool:
     """Whether sorting alone gives the stretch that was stepped over as many messages as its rate asks for."""
     t_ns = stream.series.t_ns
     span_ns, wait_ns = int(t_ns[at - 1] - t_ns[at]), int(stream.log_ns[at] - stream.log_ns[at - 1])
-    if span_ns > _OTHER_CLOCK_NS and wait_ns >= 0:
+    if span_ns > OTHER_CLOCK_NS and wait_ns >= 0:
         return False
     inside = np.count_nonzero((t_ns >= t_ns[at]) & (t_ns <= t_ns[at - 1]))
     expected = span_ns / _period_ns(t_ns)
@@ -95,11 +95,11 @@ def mended(stream: Stream, name: str, notes: list[str]) -> Stream:
     """One topic's stamps, made to run forwards."""
     t_ns = stream.series.t_ns
     steps = np.diff(t_ns)
-    if t_ns[0] > 0 and (not len(steps) or 0 < steps.min() <= steps.max() <= _OTHER_CLOCK_NS):
+    if t_ns[0] > 0 and (not len(steps) or 0 < steps.min() <= steps.max() <= OTHER_CLOCK_NS):
         return stream
-    jumps_about = np.count_nonzero(steps < -_OTHER_CLOCK_NS) > _MOST_STEPS
+    jumps_about = np.count_nonzero(steps < -OTHER_CLOCK_NS) > _MOST_STEPS
     # Publishers with clocks of their own give a few offsets from the recorder's. Any more, and its order is at fault.
-    if jumps_about and len(np.unique((stream.log_ns - t_ns) // _OTHER_CLOCK_NS)) > _MOST_OFFSETS:
+    if jumps_about and len(np.unique((stream.log_ns - t_ns) // OTHER_CLOCK_NS)) > _MOST_OFFSETS:
         return stream.rows(np.argsort(t_ns, kind="stable"))
     if jumps_about or (t_ns == t_ns[0]).all():
         notes.append(f"the stamps of {name} are unset or jump about; used the recorder's times, whose jitter adds jerk")
@@ -110,17 +110,21 @@ def mended(stream: Stream, name: str, notes: list[str]) -> Stream:
     return _forwards(stream, name, notes)
 
 
+def shifted_note(name: str, offset_ns: float) -> str:
+    return f"{name} is stamped by a clock that is {-offset_ns / 1e9:+.2f} s off; shifted it"
+
+
 def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) -> Stream:
     """Put a topic that is stamped by another clock on the reference's, going by when both were recorded."""
     t_ns, theirs = stream.series.t_ns, reference.series.t_ns
     if not (len(t_ns) and len(theirs)):
         return stream
     later_start_ns, later_end_ns = int(t_ns[0] - theirs[0]), int(t_ns[-1] - theirs[-1])
-    if max(abs(later_start_ns), abs(later_end_ns)) <= _OTHER_CLOCK_NS or not np.ptp(reference.log_ns):
+    if max(abs(later_start_ns), abs(later_end_ns)) <= OTHER_CLOCK_NS or not np.ptp(reference.log_ns):
         return stream
     # Another clock moves both ends the same way. Receive times may be anything, and never overrule stamps that fit.
     displaced = (
-        min(later_start_ns, later_end_ns) > _OTHER_CLOCK_NS or max(later_start_ns, later_end_ns) < -_OTHER_CLOCK_NS
+        min(later_start_ns, later_end_ns) > OTHER_CLOCK_NS or max(later_start_ns, later_end_ns) < -OTHER_CLOCK_NS
     )
     overlaps = t_ns[0] <= theirs[-1] and t_ns[-1] >= theirs[0]
     order = np.argsort(reference.log_ns, kind="stable")
@@ -133,18 +137,18 @@ def on_clock_of(reference: Stream, stream: Stream, name: str, notes: list[str]) 
     low, offset_ns, high = np.quantile(offsets, [0.05, 0.5, 0.95], method="nearest").tolist()
     # Such as a start and a stop on either side of the data. Out there, a simulated clock's pace is a guess.
     beyond_ns = 0 if inside.any() else int(np.abs(stream.log_ns - stream.log_ns.clip(log_ns[0], log_ns[-1])).max())
-    if abs(offset_ns) <= _OTHER_CLOCK_NS + _FASTEST_PACE * beyond_ns:
+    if abs(offset_ns) <= OTHER_CLOCK_NS + _FASTEST_PACE * beyond_ns:
         return stream
     if overlaps and not (displaced and inside.any()):
-        if inside.any() and high - low <= _OTHER_CLOCK_NS:
+        if inside.any() and high - low <= OTHER_CLOCK_NS:
             notes.append(
                 f"{name} was received {offset_ns / 1e9:+.2f} s out of step with the rest; its stamps were kept"
             )
         return stream
-    if high - low > _OTHER_CLOCK_NS:
+    if high - low > OTHER_CLOCK_NS:
         notes.append(f"{name} is stamped by a clock that runs at another speed; placed it by the recorder's times")
         return stream.stamped(mapped)
-    notes.append(f"{name} is stamped by a clock that is {-offset_ns / 1e9:+.2f} s off; shifted it")
+    notes.append(shifted_note(name, offset_ns))
     return stream.stamped(t_ns + offset_ns)
 
 

@@ -16,14 +16,15 @@ from dogbench.episode.episode import Series, Stamps
 
 @dataclass(frozen=True)
 class Stream:
-    """A series, with when and in which order its rows were recorded."""
+    """A series, with when, in which order and on which topic its rows were recorded."""
 
     series: Series
     log_ns: Stamps
     places: Integers
+    topic: Topic
 
     def rows(self, which: slice | NDArray[Any]) -> "Stream":
-        return Stream(self.series.rows(which), self.log_ns[which], self.places[which])
+        return Stream(self.series.rows(which), self.log_ns[which], self.places[which], self.topic)
 
     def stamped(self, t_ns: Stamps) -> "Stream":
         return replace(self, series=replace(self.series, t_ns=t_ns))
@@ -34,7 +35,7 @@ def _joined(pieces: list[Stream]) -> Stream:
         first = pieces[0].series
         columns = {name: np.concatenate([getattr(piece.series, name) for piece in pieces]) for name in first.columns()}
         log_ns, places = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("log_ns", "places"))
-        pieces[:] = [Stream(replace(first, **columns), log_ns, places)]
+        pieces[:] = [Stream(replace(first, **columns), log_ns, places, pieces[0].topic)]
     places = pieces[0].places
     if (places[1:] < places[:-1]).any():
         pieces[0] = pieces[0].rows(np.argsort(places, kind="stable"))
@@ -59,7 +60,7 @@ class Collector:
                 if layout is None:
                     raise MalformedError
                 for key, series in DECODERS[kind_of(role)][topic.type](layout, rows):
-                    self._pieces[role][key].append(Stream(series, batch.log_ns[which], batch.places[which]))
+                    self._pieces[role][key].append(Stream(series, batch.log_ns[which], batch.places[which], topic))
             except (MalformedError, KeyError, ValueError):  # or the definition is not the standard one
                 self.malformed[role] += len(rows)
 

@@ -21,6 +21,8 @@ ROLE_TYPES = {
     "events": EVENT_TYPE,
     "commands": "water_delivery/msg/Commands",
 }
+# Its vendor defines it twice, once with this field at the end. Both lengths occur, whichever a bag's recorder knew.
+TWO_LENGTHS, _OPTIONAL_TAIL = "unitree_go/msg/SportModeState", "path_point"
 _IDL_BORDER = "=" * 80 + "\nIDL: "
 
 
@@ -84,6 +86,9 @@ def definitions(type_name: str, text: str) -> Definitions:
         found = {}
     if type_name not in found:
         return _built_in(type_name)
+    if type_name == TWO_LENGTHS:
+        constants, fields = found[type_name]
+        found[type_name] = (constants, [field for field in fields if field[0] != _OPTIONAL_TAIL])
     # ROS 1 has time built in, so its texts leave it out.
     found = dict(get_types_from_msg("int32 sec\nuint32 nanosec", "builtin_interfaces/msg/Time")) | dict(found)
     # Some recorders store only the outermost definition.

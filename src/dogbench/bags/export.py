@@ -14,7 +14,7 @@ import numpy as np
 
 from dogbench.bags.definitions import type_of
 from dogbench.bags.events import encode_event, start_event
-from dogbench.bags.packer import STAMP, Packer, header
+from dogbench.bags.packer import Packer, header, stamp_bytes
 from dogbench.bags.writer import McapWriter
 from dogbench.episode.episode import Episode, Event, Series
 from dogbench.scoring.align import from_start
@@ -31,7 +31,7 @@ def _packed(
     packer = Packer(type_of(role), template, list(fields))
     columns = [np.reshape(values, (len(series), -1)) for values in fields.values()]
     for t_ns, *values in zip((series.t_ns + offset_ns).tolist(), *columns, strict=True):
-        yield t_ns, role, packer(STAMP.pack(*divmod(t_ns, 10**9)), *(row.tolist() for row in values))
+        yield t_ns, role, packer(stamp_bytes(t_ns), *(row.tolist() for row in values))
 
 
 def _parts(episode: Episode) -> Iterator[tuple[str, Series, dict[str, Any], dict[str, Any]]]:
@@ -61,8 +61,13 @@ def export(episode: Episode, bag: Path, start_ns: int, bottles: int = 1) -> int:
     episode, end_ns = from_start(episode)
     ours = load_profile()
     theirs = episode.setup.profile  # whose corrections have been made, but for the frames that the scorer applies
-    frames = {name: frame for name, frame in theirs.frames.items() if not frame.orientation}
-    profile = Profile(name=theirs.name, topics=ours.topics, contacts_cover=theirs.contacts_cover, frames=frames)
+    profile = Profile(
+        name=theirs.name,
+        topics=ours.topics,
+        contacts_cover=theirs.contacts_cover,
+        yaw_only=theirs.yaw_only,
+        frames=theirs.level_frames,
+    )
     setup = episode.setup.model_copy(
         update={"profile": profile, "rig": None, "notes": episode.notes, "lost": tuple(sorted(episode.lost))}
     )

@@ -6,13 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from dogbench.bags.bag import Bag, open_bag
+from dogbench.bags.binding import called
+from dogbench.bags.corrections import read_corrections
 from dogbench.bags.overrides import Overrides
 from dogbench.bags.reading import Found, Survey, episodes_of, survey
+from dogbench.bags.robot_clocks import unwrapped
+from dogbench.bags.vendors import LOW_STATE
 from dogbench.episode.episode import Episode, Stamps
 from dogbench.errors import InputError
 from dogbench.scoring.measures import measure
 from dogbench.scoring.score import measurable
 from dogbench.scoring.verdict import judge
+from dogbench.task.profile import NONE, VIEWS
 
 _GAP_S = 0.5
 _GAP_PERIODS = 5
@@ -22,7 +27,7 @@ _GAP_PERIODS = 5
 class TopicFacts:
     """Rate and gaps go by the header stamps of a topic that has a role, and by the recorder's times otherwise.
 
-    ``clock_offset_s`` is the median of the recorder's time less the stamp.
+    ``clock_offset_s`` is the median of the recorder's time less the stamp. ``role`` is the first of ``roles``.
     """
 
     name: str
@@ -33,6 +38,7 @@ class TopicFacts:
     longest_gap_s: float | None = None
     clock_offset_s: float | None = None
     role: str | None = None
+    roles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,12 +71,27 @@ def _timed(facts: TopicFacts, times: Stamps) -> TopicFacts:
     return replace(facts, rate_hz=rate_hz, gaps=int(gaps), longest_gap_s=longest_s)
 
 
-def _facts(name: str, type_name: str, log_ns: Stamps, found: Survey) -> TopicFacts:
+def _views(found: Survey) -> dict[str, str]:
+    """The topic of each of the profile's cameras and lidars that the bag holds."""
+    views = {}
+    for sensor, name in found.profile.sensors.items():
+        if sensor in VIEWS and name != NONE:
+            fitting = [topic for topic in found.binder.bag.topics if topic.type == VIEWS[sensor][1]]
+            if len(topics := called(name, fitting)) == 1:
+                views[str(sensor)] = topics[0].name
+    return views
+
+
+def _facts(name: str, type_name: str, log_ns: Stamps, found: Survey, views: dict[str, str]) -> TopicFacts:
     roles = [role for role, source in found.binder.bound.items() if name in source.names]
-    facts = TopicFacts(name, type_name, len(log_ns), role=roles[0] if roles else None)
-    streams = found.streams[roles[0]] if roles and not found.binder.bound[roles[0]].more else []
+    every = (*roles, *(view for view, topic in views.items() if topic == name))
+    facts = TopicFacts(name, type_name, len(log_ns), role=every[0] if every else None, roles=every)
+    streams = [stream for stream in found.streams[roles[0]] if stream.topic.name == name] if roles else []
     if not streams:
         return _timed(facts, log_ns)
+    if type_name == LOW_STATE:  # its tick has no epoch, and so no offset
+        ticks = unwrapped(streams[0].series.t_ns)
+        return _timed(facts, ticks if np.ptp(ticks) and np.diff(ticks).min() >= 0 else log_ns)
     t_ns, recorded = np.concatenate([s.series.t_ns for s in streams]), np.concatenate([s.log_ns for s in streams])
     stamped = t_ns > 0
     if not stamped.any():
@@ -97,23 +118,23 @@ def _with_episodes(inventory: Inventory, found: list[Found]) -> Inventory:
     )
 
 
-def _inventory(bag: Bag, overrides: Overrides) -> Inventory:
+def _inventory(bag: Bag, overrides: Overrides, path: Path) -> Inventory:
     found = survey(bag, overrides, strict=False)
-    times = bag.log_times()
+    times, views = bag.log_times(), _views(found)
     ends = [int(t_ns[end]) for t_ns in times.values() if len(t_ns) for end in (0, -1)]
     inventory = Inventory(
         messages=sum(map(len, times.values())),
         duration_s=(max(ends) - min(ends)) / 1e9 if ends else 0.0,
-        topics=[_facts(*key, log_ns, found) for key, log_ns in sorted(times.items())],
-        roles={role: str(source) for role, source in found.binder.bound.items()},
+        topics=[_facts(*key, log_ns, found, views) for key, log_ns in sorted(times.items())],
+        roles={role: str(source) for role, source in found.binder.bound.items()} | views,
         candidates=found.binder.ambiguous,
     )
     try:
-        return _with_episodes(inventory, list(episodes_of(bag, found, overrides)))
+        return _with_episodes(inventory, list(episodes_of(bag, found, overrides, read_corrections(path))))
     except InputError as error:  # what stops a score is just what this is to show
         return replace(inventory, notes=[str(error)])
 
 
 def take_inventory(path: Path, overrides: Overrides) -> Inventory:
     with open_bag(path) as bag:
-        return _inventory(bag, overrides)
+        return _inventory(bag, overrides, path)

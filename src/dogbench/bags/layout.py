@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rosbags.interfaces import Nodetype
 
-from dogbench.bags.definitions import Definitions
+from dogbench.bags.definitions import TWO_LENGTHS, Definitions
 
 Rows = NDArray[np.uint8]
 
@@ -24,8 +24,6 @@ _CODES = {
 _CDR_HEADER = 4
 _MAX_PADDING = 3
 _MAX_DEPTH = 32
-# Its vendor defines it twice, once with more fields at the end.
-_MAY_RUN_ON = "unitree_go/msg/SportModeState"
 
 
 class MalformedError(Exception):
@@ -57,7 +55,7 @@ class Layout:
         self._at = 0 if ros1 else _CDR_HEADER
         self._skeleton[: min(self._at, 2)] = True
         self._walk((Nodetype.NAME, type_name), "", 0)
-        if len(data) - self._at > (0 if ros1 else _MAX_PADDING) and type_name != _MAY_RUN_ON:
+        if len(data) - self._at > (0 if ros1 else _MAX_PADDING) and type_name != TWO_LENGTHS:
             raise MalformedError("longer than its definition")
         self._in_order = list(self.numbers.values())
         self._columns = columns = np.flatnonzero(self._skeleton)

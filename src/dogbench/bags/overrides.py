@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dogbench.bags.binding import parse_topics
 from dogbench.episode.setup import Setup
+from dogbench.errors import InputError
 from dogbench.task.marks import Mark, load_marks
 from dogbench.task.profile import Profile, load_profile
 from dogbench.task.robot import Robot, load_robot
@@ -52,4 +53,20 @@ class Overrides:
             # Our own contacts message says by NaN what it does not cover.
             by_type = Profile(name="by type", contacts_cover=("feet", "gripper", "body"))
             stored = Setup(rules=self.rules or load_rules(), profile=by_type)
+        elif self.profile and _was_applied(self.profile, stored):
+            del given["profile"]
         return stored.model_copy(update=given)
+
+
+def _was_applied(profile: Profile, stored: Setup) -> bool:
+    """Whether a driver recorded the bag by this very profile. Any other rig's would correct its readings twice."""
+    if stored.rig and stored.rig.model_dump() == profile.model_dump():
+        return True
+    corrects = profile.markers or profile.joint_offsets_rad or profile.reversed_joints or profile.gripper
+    if corrects or profile.legs or profile.arm or (profile.frames and stored.rig and stored.rig.frames):
+        how = f"by the profile {stored.rig.name!r} as it was then" if stored.rig else "on its own topics"
+        raise InputError(
+            f"profile {profile.name!r} is for a rig's raw topics, but dogbench recorded this bag {how}, "
+            "with every correction made; leave out --profile"
+        )
+    return False

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dogbench.bags import clocks
+from dogbench.bags import clocks, robot_clocks
 from dogbench.bags.assembly import Recording, assemble, losses
 from dogbench.bags.bag import Bag, open_bag
 from dogbench.bags.binding import Binder
@@ -23,7 +23,7 @@ from dogbench.episode.episode import Episode, Event, Series
 from dogbench.errors import InputError, UnreadableError
 from dogbench.scoring.align import implied_start_ns
 from dogbench.scoring.verdict import BROKE_OFF
-from dogbench.task.profile import bottle_roles
+from dogbench.task.profile import Profile, bottle_roles
 
 _FIXED = "base_static"
 _LATE_S = 0.5
@@ -40,6 +40,7 @@ class Survey:
     native: bool
     has_scene: bool
     bottles: int
+    profile: Profile
 
     def needs(self, role: str) -> bool:
         return self.has_scene or kind_of(role) != "bottle"
@@ -100,26 +101,35 @@ def survey(bag: Bag, overrides: Overrides, strict: bool = True) -> Survey:
     stored = [setup_of(event) for event in _events(streams.get("events", [])) if event.kind == "start" and event.setup]
     setups = [overrides.setup(setup) for setup in stored or [None]]
     bottles = bottle_roles(max(setup.bottles for setup in setups))
-    names, namespace = setups[0].profile.bindings(len(bottles)), "/"
+    profile = setups[0].profile
+    names, namespace = profile.bindings(len(bottles)), "/"
     if "events" in binder.bound:
         ours = binder.bound["events"].topic.name
         namespace = ours.removesuffix(names.get("events", "episode/events").lstrip("/"))
     roles = ["base", "joints", "imu", "contacts", *bottles]
-    binder.bind_all(roles, names, namespace, stored=not overrides.profile)
+    binder.bind_all(roles, names, namespace, stored=profile is not overrides.profile)
+    if not (stored or overrides.profile):
+        binder.hint_at_profile()
     has_scene = any(setup.scene for setup in setups)
     if strict:
         binder.refuse_ambiguity(ignoring=() if has_scene else bottles)
     more_streams, more_malformed = _collect(bag, binder, roles, strict)
-    return Survey(binder, streams | more_streams, malformed | more_malformed, bool(stored), has_scene, len(bottles))
+    streams, malformed = streams | more_streams, malformed | more_malformed
+    return Survey(binder, streams, malformed, bool(stored), has_scene, len(bottles), profile)
 
 
 def _on_one_clock(found: Survey, notes: list[str]) -> dict[str, list[Stream]]:
-    streams = clocks.apart({role: s for role, s in found.streams.items() if found.needs(role)})
+    needed = {role: own for role, own in found.streams.items() if found.needs(role)}
+    streams = clocks.apart({role: [robot_clocks.from_vendor(s, notes) for s in own] for role, own in needed.items()})
     if found.native:
         return {role: list(map(clocks.without_repeats, own)) for role, own in streams.items()}
     names = {role: source.topic.name for role, source in found.binder.bound.items()}
+    is_expected = found.profile.clock == "robot"
+    by_recorder = is_expected or any(robot_clocks.has_robot_clock(s) for own in streams.values() for s in own)
     for role in sorted(streams.keys() - {"events"}):
         streams[role] = [clocks.mended(stream, names[role], notes) for stream in streams[role]]
+        if by_recorder:
+            streams[role] = [robot_clocks.beside_vendor(stream, is_expected, notes) for stream in streams[role]]
     first = next((role for role in ("base", "bottle", "joints", "imu") if streams.get(role)), None)
     if first is None:
         return streams

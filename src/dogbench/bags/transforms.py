@@ -87,7 +87,7 @@ def poses_from_tf(
             pose = link if pose is None else _composed(link, pose)
     top: Any = chain[-1].series
     assert pose
-    return Stream(Poses(t_ns, *pose, top.frame), clock.log_ns, clock.places) if len(t_ns) else None
+    return Stream(Poses(t_ns, *pose, top.frame), clock.log_ns, clock.places, clock.topic) if len(t_ns) else None
 
 
 def _changes(stream: Stream) -> bool:

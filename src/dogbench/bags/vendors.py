@@ -11,6 +11,8 @@ from dogbench.task.robot import LEGS
 
 LOW_STATE, SPORT_STATE = "unitree_go/msg/LowState", "unitree_go/msg/SportModeState"
 SPOT_FEET, CHAMP_FEET = "spot_msgs/msg/FootStateArray", "champ_msgs/msg/ContactsStamped"
+# For each type, the shipped profiles that read it.
+PROFILES_OF = {LOW_STATE: "go2 or b2", SPORT_STATE: "go2 or b2", SPOT_FEET: "spot", CHAMP_FEET: "champ"}
 TICK_WRAP_NS = 2**32 * 10**6
 UNITREE_LEGS = ("FR", "FL", "RR", "RL")
 UNITREE_JOINTS = tuple(f"{leg}_{part}_joint" for leg in UNITREE_LEGS for part in ("hip", "thigh", "calf"))

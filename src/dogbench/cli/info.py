@@ -34,7 +34,7 @@ def command(
     line()
     rows = [
         (
-            *(facts.name, facts.type.replace("/msg/", "/"), facts.role or "", f"{facts.messages:,}"),
+            *(facts.name, facts.type.replace("/msg/", "/"), ", ".join(facts.roles), f"{facts.messages:,}"),
             *(figure(facts.rate_hz, ".1f"), str(facts.gaps), figure(facts.longest_gap_s), figure(facts.clock_offset_s)),
         )
         for facts in found.topics

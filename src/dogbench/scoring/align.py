@@ -107,7 +107,7 @@ def in_scene(episode: Episode) -> Episode:
     scene, base, notes = episode.setup.scene, episode.base, list(episode.notes)
     moves = {
         name: (frame.yaw, complex(*frame.position[:2]), frame.position[2], SCENE_FRAME)
-        for name, frame in episode.setup.profile.frames.items()
+        for name, frame in episode.setup.profile.level_frames.items()
     }
     if scene and base and base.frame != SCENE_FRAME and base.frame not in moves:
         start = scene.robot_start_pose

@@ -65,15 +65,16 @@ def _height(episode: Episode, base: Poses) -> list[Sign]:
     return [Sign("the trunk sank, by the base poses", base.t_ns, base.t_ns[unsteady], base.t_ns[down])]
 
 
-def _is_planar(base: Poses) -> bool:
-    """Such odometry would look the same with the dog on its back."""
-    return not (np.abs(base.position_m[:, 2]) > _PLANAR).any() and not (np.abs(base.quat_xyzw[:, :2]) > _PLANAR).any()
+def _is_planar(base: Poses, yaw_only: bool) -> bool:
+    """Such odometry would look the same with the dog on its back. So may a height that its legs reckon."""
+    has_height = not yaw_only and (np.abs(base.position_m[:, 2]) > _PLANAR).any()
+    return not has_height and not (np.abs(base.quat_xyzw[:, :2]) > _PLANAR).any()
 
 
 def signs_of(episode: Episode) -> list[Sign]:
     base, imu, contacts, rules = episode.base, episode.imu, episode.contacts, episode.setup.rules.fall
     signs = []
-    if base and not _is_planar(base):
+    if base and not _is_planar(base, bool(episode.setup.profile.yaw_only)):
         signs += _tilt(base.t_ns, base.quat_xyzw, rules, "base poses") + _height(episode, base)
     if imu:
         signs += _tilt(imu.t_ns, imu.quat_xyzw, rules, "IMU")

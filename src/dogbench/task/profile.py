@@ -1,10 +1,11 @@
 """The profile file: which topic plays which role, how a rig's readings become ours, and how it is commanded."""
 
+import difflib
 import math
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dogbench.errors import InputError
 from dogbench.task import files, shipped
@@ -17,10 +18,26 @@ from dogbench.task.scene import MAX_BOTTLES
 NONE = "none"
 Role = Literal["base", "joints", "imu", "contacts", "bottle", "events", "commands"]
 Sensor = Literal["odometry", "battery", "remote", "color", "color_info", "depth", "depth_info", "scan", "points"]
+# Cameras and lidars: the topic on which the driver passes each on, and its type.
+VIEWS = {
+    "color": ("camera/color/image_raw", "sensor_msgs/msg/Image"),
+    "color_info": ("camera/color/camera_info", "sensor_msgs/msg/CameraInfo"),
+    "depth": ("camera/depth/image_raw", "sensor_msgs/msg/Image"),
+    "depth_info": ("camera/depth/camera_info", "sensor_msgs/msg/CameraInfo"),
+    "scan": ("scan", "sensor_msgs/msg/LaserScan"),
+    "points": ("points", "sensor_msgs/msg/PointCloud2"),
+}
 
 
 def bottle_roles(bottles: int) -> list[str]:
     return ["bottle", *(f"bottle_{number}" for number in range(2, bottles + 1))]
+
+
+def _topic_name(text: str) -> str:
+    return NONE if text.strip().lower() == NONE else text.strip()
+
+
+TopicName = Annotated[str, AfterValidator(_topic_name)]
 
 
 class Placement(Model):
@@ -48,9 +65,11 @@ class Placement(Model):
 class Profile(Model):
     name: str
     description: str = ""
-    topics: dict[Role, str] = Field(default_factory=dict)
-    sensors: dict[Sensor, str] = Field(default_factory=dict)
+    topics: dict[Role, TopicName] = Field(default_factory=dict)
+    sensors: dict[Sensor, TopicName] = Field(default_factory=dict)
     contacts_cover: tuple[Literal["feet", "gripper", "body"], ...] = ("feet",)
+    clock: Literal["robot"] | None = None
+    yaw_only: bool | None = None
     frames: dict[str, Placement] = Field(default_factory=dict)
     markers: dict[str, Placement] = Field(default_factory=dict)
     joint_names: dict[str, str] = Field(default_factory=dict)
@@ -66,7 +85,12 @@ class Profile(Model):
     @model_validator(mode="before")
     @classmethod
     def _over_its_base(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or "based_on" not in data:
+        if not isinstance(data, dict):
+            return data
+        for key in data.keys() - {"based_on", *cls.model_fields}:
+            if difflib.get_close_matches(str(key).lower(), ["based_on"], cutoff=0.8):
+                raise FieldError(str(key), "unknown key; did you mean 'based_on'?")
+        if "based_on" not in data:
             return data
         own, name = {key: value for key, value in data.items() if value is not None}, data["based_on"]
         own.pop("based_on", None)
@@ -76,7 +100,7 @@ class Profile(Model):
             raise FieldError("based_on", f"must be a shipped profile; {choices(name, shipped.names('profiles'))}")
         return _merged(load_profile(name).model_dump(exclude_defaults=True, exclude={"name", "description"}), own)
 
-    @field_validator("gripper", "legs", "arm", mode="before")
+    @field_validator("clock", "gripper", "legs", "arm", mode="before")
     @classmethod
     def _none_leaves_it_out(cls, value: Any) -> Any:
         return None if isinstance(value, str) and value.lower() == NONE else value
@@ -132,6 +156,14 @@ class Profile(Model):
         theirs = {ours: name for name, ours in self.joint_names.items()}
         return [theirs.get(name, name) for name in ARM_JOINTS]
 
+    @property
+    def level_frames(self) -> dict[str, Placement]:
+        """The frames that are left to the scorer, which only shifts and turns about z.
+
+        If one has an ``orientation``, calibration places them all: it renames them ``map``, which may be listed too.
+        """
+        return {} if any(frame.orientation for frame in self.frames.values()) else self.frames
+
     def relayed(self) -> "Profile":
         """The profile of what the driver publishes for this rig: our topics, with every correction already made."""
         ours = load_profile().topics
@@ -141,7 +173,7 @@ class Profile(Model):
         if self.sensors.get("odometry", NONE) in (NONE, self.topics["base"]):
             own["base"] = "odom"
         own |= {"events": ours["events"], "commands": ours["commands"]}
-        return Profile(name=self.name, topics=own, contacts_cover=self.contacts_cover)
+        return Profile(name=self.name, topics=own, contacts_cover=self.contacts_cover, yaw_only=self.yaw_only)
 
 
 def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
