@@ -5,6 +5,7 @@ topics:
   joints: lowstate
   imu: lowstate
   contacts: lowstate
+clock: robot
 sensors:
   odometry: sportmodestate
   battery: lowstate

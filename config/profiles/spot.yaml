@@ -10,6 +10,7 @@ sensors:
   color_info: camera/hand/camera_info
   depth: depth/hand/image
   depth_info: depth/hand/camera_info
+  points: velodyne/points  # only with the driver's use_velodyne
 joint_names:
   front_left_hip_x: FL_hip_joint
   front_left_hip_y: FL_thigh_joint
@@ -32,7 +33,7 @@ joint_names:
 gripper:
   joint: arm_f1x
   open: -1.57
-  opening_m: 0.175
+  opening_m: 0.175  # an estimate; the jaw is hinged, so widths in between are rough
   open_service: open_gripper
   close_service: close_gripper
 legs: {kind: twist, command: cmd_vel, stand: stand, stop: stop}
