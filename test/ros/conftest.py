@@ -16,14 +16,14 @@ def start_graph(request, tmp_path):
         pytest.skip("`ros2 launch` comes only with a ROS installation")
     started = []
 
-    def begin(**arguments):
+    def begin(graph="sim", **arguments):
         if request.param == "ros2 launch":
             words = [f"{name}:={value}" for name, value in arguments.items()]
-            started.append(spawn(["ros2", "launch", "water_delivery", "sim.launch.py", *words], tmp_path))
+            started.append(spawn(["ros2", "launch", "water_delivery", f"{graph}.launch.py", *words], tmp_path))
         else:
             flags = {f"--{name.replace('_', '-')}": value for name, value in arguments.items()}
             words = [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
-            started.append(start("graph", "sim", *words, folder=tmp_path))
+            started.append(start("graph", graph, *words, folder=tmp_path))
         return started[-1]
 
     yield begin

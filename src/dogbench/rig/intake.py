@@ -28,6 +28,7 @@ from dogbench.task.profile import NONE, Profile
 from dogbench.task.robot import ARM_JOINTS, LEG_JOINTS, Robot
 
 _TWIST_NS = 40_000_000
+_SPORT_STATE_BYTES = 236
 _MOST_STREAMS = 100
 _IMU_FIELDS = {
     "sensor_msgs/msg/Imu": ("angular_velocity", "linear_acceleration"),
@@ -72,7 +73,7 @@ class Intake:
 
     def __init__(self, profile: Profile, robot: Robot | None, bottles: int = 1) -> None:
         self.uses, self.senses = uses_of(profile, bottles), Senses()
-        self.malformed = Counter[str]()
+        self.malformed, self.wants_odometry = Counter[str](), True
         self._calibration, self._vitals = Calibration(profile, robot), Vitals(self.senses).readers
         self._layouts: dict[str, Layouts] = {}
         self._clocks: dict[tuple[str, str, object], ClockMap] = {}
@@ -88,6 +89,8 @@ class Intake:
         """The messages that have come on one topic since the last call."""
         if type_name not in self._layouts:
             self._layouts[type_name] = Layouts(definitions(type_name, ""), type_name)
+        if type_name == SPORT_STATE:  # so that both of its lengths make one batch
+            messages = [message[:_SPORT_STATE_BYTES] for message in messages]
         out: list[Stamped] = []
         for size, alike in groupby(messages, len):
             every = np.frombuffer(b"".join(alike), np.uint8).reshape(-1, size)
@@ -108,7 +111,7 @@ class Intake:
         role = use.role
         if read := self._vitals.get(role, {}).get(type_name):
             read(layout, rows, now_ns)
-        if type_name not in use.decoders:
+        if type_name not in use.decoders or (role == "odometry" and not self.wants_odometry):
             return
         is_thinned = role in ("imu", "odometry") or (role == "contacts" and type_name != type_of(role))
         rows = rows[-1:] if is_thinned else rows

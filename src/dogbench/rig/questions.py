@@ -72,7 +72,7 @@ def _in_words(ruling: Ruling) -> str:
 
 
 def ruling(scene: Scene, marked: Sequence[str]) -> Dialogue[Ruling]:
-    """``marked`` are the kinds of the live marks. A key meant for a mark may land here, so the answers are confirmed."""
+    """``marked`` are the live marks' kinds. A key meant for a mark may land here, so the answers are confirmed."""
     while True:
         answers = yield from _answers(scene, marked)
         if (yield Question(f"Record it as: {_in_words(answers)}?", {"y": "yes", "n": "answer again"})) == "y":

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from dataclasses import dataclass
+from time import monotonic, sleep
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -28,6 +29,7 @@ from dogbench.ros.node import BenchNode, from_stamp, run_node, to_stamp
 from dogbench.ros.pilot import STALE, Pilot
 from dogbench.ros.relay import Relay
 from dogbench.ros.scenery import Scenery
+from dogbench.ros.tap import Wicket
 from dogbench.ros.vital_signs import vital_signs
 from dogbench.task.files import choices
 from dogbench.task.profile import bottle_roles, load_profile
@@ -90,10 +92,8 @@ class DogDriver(BenchNode):
             "episode/mark": (MarkEvent, self._on_mark),
             "episode/close": (RuleTrial, self._on_close),
         }
-        for name, (kind, answer) in services.items():
-            self.serve(kind, name, answer)
-        # State goes out on one tick, and the agent's answer is taken on the next.
-        self.every(CONTROL_PERIOD_S / 2, self._tick)
+        self._wickets = [Wicket(self, kind, name, answer) for name, (kind, answer) in services.items()]
+        self._due_s = monotonic()
         gc.freeze()  # a collection of all that was imported would hold up a stop
 
     @property
@@ -106,6 +106,14 @@ class DogDriver(BenchNode):
             self._helm.stop(stop.detail or f"the episode ended ({stop.cause})", now_ns)
         if self._trial:
             self._trial.end(stop, now_ns)
+
+    def spin(self, executor: Any) -> None:
+        """State goes out on one tick, and the agent's answer is taken on the next."""
+        self._due_s = max(self._due_s + CONTROL_PERIOD_S / 2, monotonic())
+        sleep(max(0.0, self._due_s - monotonic()))
+        self._tick()
+        if self._ticks % _TICKS_A_REPORT == 0:  # for parameters, and for the answers of the robot's services
+            executor.spin_once(0)
 
     def _tick(self) -> None:
         self._ticks += 1
@@ -123,6 +131,9 @@ class DogDriver(BenchNode):
             self._cameras.relay()
             return
         self._company.poll()
+        for wicket in self._wickets:
+            wicket.serve()
+        now_ns = host_ns()
         if pilot and self._running:
             if stop := pilot.drive(self._running, self._company, now_ns):
                 self._stop(stop)

@@ -147,10 +147,14 @@ def isolating_environment(domain_id: int | None) -> dict[str, str]:
         if domain_id is not None:
             raise InputError(f"domain_id: another simulation is using {domain_id}; leave it out to get a free one")
         raise HarnessError(f"all {len(SIM_DOMAINS)} of the simulation's ROS domains are in use on this host")
+    return {"ROS_DOMAIN_ID": str(domain), **on_this_host()}
+
+
+def on_this_host() -> dict[str, str]:
     humble = os.environ.get("ROS_DISTRO") == "humble"
     local = {"ROS_LOCALHOST_ONLY": "1"} if humble else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     elsewhere = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI", "FASTRTPS_DEFAULT_PROFILES_FILE")
-    return {"ROS_DOMAIN_ID": str(domain), **local, **{name: "" for name in elsewhere if os.environ.get(name)}}
+    return local | {name: "" for name in elsewhere if os.environ.get(name)}
 
 
 def joining_line(environment: dict[str, str]) -> str:

@@ -17,7 +17,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from dogbench.bags.definitions import type_of
-from dogbench.errors import DogbenchError, HarnessError, InputError
+from dogbench.errors import DogbenchError, HarnessError
 from dogbench.processes import die_with_parent
 from dogbench.ros.graph import SUPERVISED
 from dogbench.task.profile import load_profile
@@ -66,17 +66,9 @@ class BenchNode(Node):  # type: ignore[misc]
         """By the steady clock, which runs on while simulated time stands still."""
         self.create_timer(period_s, callback, clock=self._steady)
 
-    def serve(self, kind: Any, name: str, answer: Callable[[Any], str]) -> None:
-        """A service that replies with ``success`` and a ``message``; an ``InputError`` is a refusal."""
-
-        def reply(request: Any, response: Any) -> Any:
-            try:
-                response.success, response.message = True, answer(request)
-            except InputError as error:
-                response.success, response.message = False, str(error)
-            return response
-
-        self.create_service(kind, name, reply)
+    def spin(self, executor: Any) -> None:
+        """A little of the node's work."""
+        executor.spin_once()
 
     def hears(self, topics: list[str]) -> bool:
         return all(self.count_publishers(self.resolve_topic_name(topic)) for topic in topics)
@@ -100,7 +92,7 @@ def run_node(make: Callable[[], BenchNode]) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not (node.finished or signals):
-            executor.spin_once()
+            node.spin(executor)
     except DogbenchError as error:
         status = error.report()
     except OSError as error:

@@ -67,6 +67,8 @@ class Relay:
             self.latest_ns = max(self.latest_ns, t_ns)
 
     def pass_on_state(self) -> None:
+        spare = self._outputs.get("odometry")
+        self.intake.wants_odometry = bool(spare and spare.get_subscription_count())
         for message in self.feeds.poll():
             self._publish(*message)
 

@@ -22,6 +22,7 @@ from dogbench.ros.graph import CONDUCTOR
 from dogbench.ros.health import TopicHealth
 from dogbench.ros.node import from_stamp, run_node
 from dogbench.ros.series_folder import hold
+from dogbench.ros.tap import Wicket
 from dogbench.runs import folder
 from dogbench.runs.corrections import correct
 from dogbench.runs.plan import Plan
@@ -67,7 +68,7 @@ class Diagnostic(Follower[Tally]):
         self._schedule: Series | _InOrder
         if self.get_parameter("relayed").value:
             self._schedule, self._held = Series.load(Path(out)), hold(Path(out))
-            self.serve(RuleTrial, "episode/correct", self._on_correction)
+            self.every(0.1, Wicket(self, RuleTrial, "episode/correct", self._on_correction).serve)
         else:
             self._schedule = _InOrder(Path(out) if claimed else folder.claim(Path(out) if out else None), seeds)
         self._next = self._asked = self._schedule.next()

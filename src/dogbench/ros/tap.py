@@ -1,8 +1,11 @@
-"""A subscription that its owner empties when it likes. rclpy's executor would cost ten times as much a message."""
+"""Subscriptions and services that their owner empties when it likes. rclpy's executor costs ten times as much."""
 
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
+
+from dogbench.errors import InputError
 
 
 class _NeverRun(ReentrantCallbackGroup):  # type: ignore[misc]
@@ -28,3 +31,23 @@ class Tap:
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+
+
+class Wicket:
+    """A service that replies with ``success`` and a ``message``; an ``InputError`` is a refusal."""
+
+    def __init__(self, node: Any, kind: Any, name: str, answer: Callable[[Any], str]) -> None:
+        self._kind, self._answer = kind, answer
+        self._service = node.create_service(kind, name, lambda *_: None, callback_group=_NeverRun())
+
+    def serve(self) -> None:
+        """One request, if there is any."""
+        with self._service.handle:
+            request, header = self._service.handle.service_take_request(self._kind.Request) or (None, None)
+        if header is None:
+            return
+        try:
+            response = self._kind.Response(success=True, message=self._answer(request))
+        except InputError as error:
+            response = self._kind.Response(success=False, message=str(error))
+        self._service.send_response(response, header)
