@@ -27,7 +27,7 @@ endif
 ACTIVATE := source $(ROS)/bin/activate && export COLCON_PYTHON_EXECUTABLE=$(ROS)/bin/python && $(ROS_PREFIX)
 IN_ROS := $(ACTIVATE) source $(ROS)/install/local_setup.bash &&
 
-.PHONY: demo sim rehearse ros test check bench evidence lock
+.PHONY: demo sim rehearse ros test check bench interop evidence lock
 
 demo: $(PLAIN)/ready
 	@$(PLAIN)/bin/dogbench run --episodes 10 $(ARGS)
@@ -90,3 +90,4 @@ $(ROS)/built: $(ROS)/ready CMakeLists.txt package.xml $(wildcard cmake/* msg/* s
 	@touch $@
 
 include benchmarks/peers/mpc.mk
+include benchmarks/peers/unitree.mk
