@@ -26,6 +26,7 @@ endif
 # colcon's scripts do not quote the path of its Python, which may hold a space.
 ACTIVATE := source $(ROS)/bin/activate && export COLCON_PYTHON_EXECUTABLE=$(ROS)/bin/python && $(ROS_PREFIX)
 IN_ROS := $(ACTIVATE) source $(ROS)/install/local_setup.bash &&
+WITH_TESTS := $(IN_ROS) PYTHONPATH=test:$$PYTHONPATH
 
 .PHONY: demo sim rehearse ros test check bench interop evidence lock
 
@@ -53,12 +54,15 @@ check: $(PLAIN)/tools
 bench: $(PLAIN)/tools ros .venvs/mpc/ready .venvs/baglab/ready
 	$(PLAIN)/bin/python benchmarks/episodes.py --peer .venvs/mpc/bin/python
 	$(IN_ROS) python benchmarks/ros_graph.py
+	$(WITH_TESTS) python benchmarks/driver.py stops
 	$(PLAIN)/bin/python benchmarks/rescoring.py --baglab .venvs/baglab/bin/python
 
-evidence: $(PLAIN)/tools
+evidence: $(PLAIN)/tools ros
 	$(PLAIN)/bin/python benchmarks/evidence.py $(ARGS)
 	PYTHONPATH=test $(PLAIN)/bin/python benchmarks/noise.py
 	DOGBENCH_DAMAGE_SEEDS=900 $(PLAIN)/bin/pytest -q -n 2 --timeout 0 test/bags/test_damage.py
+	$(WITH_TESTS) python benchmarks/rehearsal.py
+	$(WITH_TESTS) python benchmarks/driver.py soak
 
 lock:
 	$(PYTHON) -m venv .venvs/uv && .venvs/uv/bin/pip install --quiet uv

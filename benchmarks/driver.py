@@ -11,10 +11,17 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from std_msgs.msg import Empty
+from unitree_go.msg import LowState, WirelessController
 
+from dogbench.bags.definitions import definitions
+from dogbench.bags.layout import Layout
+from dogbench.bags.packer import serialise
 from dogbench.bags.reading import read_episode
+from dogbench.bags.vendors import LOW_STATE
 from dogbench.rig.gate import COMMAND_TIMEOUT_S
 from dogbench.ros import qos
+from dogbench.ros.tap import Tap
 from dogbench.task import shipped
 from dogbench.task.controls import Safety
 from trial_day import Day
@@ -70,15 +77,6 @@ def _silence(day):
 
 
 def latencies(folder, repeats):
-    from std_msgs.msg import Empty
-    from unitree_go.msg import LowState, WirelessController
-
-    from dogbench.bags.definitions import definitions
-    from dogbench.bags.layout import Layout
-    from dogbench.bags.packer import serialise
-    from dogbench.bags.vendors import LOW_STATE
-    from dogbench.ros.tap import Tap
-
     soc = Layout(definitions(LOW_STATE, ""), LOW_STATE, serialise(LOW_STATE, {})).numbers["bms_state.soc"][0]
     causes = {
         "stop service": _now(lambda day: day.desk.stop()),
@@ -149,9 +147,7 @@ def soak(folder, duration_s):
     legs = next(group for group in read_episode(folder / "o" / "episode_0000").joints if len(group.names) == 12)
     steps_ms = np.diff(legs.t_ns) / 1e6
     lost = int(np.sum(np.round(steps_ms / 2).clip(1) - 1)) if steps_ms.max() > 3.5 else 0
-    print(
-        f"{len(legs)} LowStates in {result['measures']['duration_s']:.1f} s, {lost} lost, longest step {steps_ms.max():.1f} ms"
-    )
+    print(f"{len(legs):,} LowStates recorded, {lost} lost, longest step {steps_ms.max():.1f} ms")
     print(json.dumps({key: result[key] for key in ("outcome", "reason", "notes")}))
     return (status, result["outcome"], lost) == (0, "timeout", 0) and shares["dog_driver"] < 0.15
 

@@ -37,4 +37,5 @@ gripper:
   open_service: open_gripper
   close_service: close_gripper
 legs: {kind: twist, command: cmd_vel, stand: stand, stop: stop}
-arm: {kind: joint_state, command: arm_joint_commands}
+# spot_ros2 makes one blocking call for each command, and its stop waits behind those that are queued.
+arm: {kind: joint_state, command: arm_joint_commands, rate_hz: 10}

@@ -1,13 +1,17 @@
 """A real dog is stopped whichever process dies."""
 
+import json
 import os
+import shutil
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
 from dogbench.rig.sport import Call
-from programs import processes_in, saved, wait_for
+from programs import ROOT, finish, processes_in, saved, spawn, wait_for
 from trial_day import Day
 
 
@@ -43,3 +47,14 @@ def test_death_of_a_process_stops_the_dog_and_keeps_the_bag(tmp_path, name):
     assert "Traceback" not in "".join(day.log)
     if outcome:
         assert [episode["outcome"] for episode in saved(tmp_path / "o")["episodes"]] == [outcome]
+
+
+def test_cut_link_to_the_operator_stops_the_dog(tmp_path, monkeypatch):
+    if not shutil.which("ip") or subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
+        pytest.skip("needs iproute2, and leave to make network namespaces")
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT / 'test'}:{os.environ.get('PYTHONPATH', '')}")
+    done = finish(spawn(["unshare", "-rn", sys.executable, ROOT / "test" / "fixtures" / "cut_link.py"], tmp_path))
+    assert done.returncode == 0, done.stderr
+    seen = json.loads(done.stdout)
+    assert (seen["outcome"], "heartbeat was lost" in seen["reason"]) == ("harness_error", True)
+    assert (seen["before"] > 0.1, abs(seen["after"]) < 0.02) == (True, True)

@@ -30,7 +30,8 @@ WITH_AN_ARM = """
 name: ours
 based_on: generic
 sensors: {battery: battery_state}
-joint_names: {j1: arm_yaw, j2: arm_shoulder, j3: arm_elbow, j4: arm_forearm_roll, j5: arm_wrist_pitch, j6: arm_wrist_roll}
+joint_names:
+  {j1: arm_yaw, j2: arm_shoulder, j3: arm_elbow, j4: arm_forearm_roll, j5: arm_wrist_pitch, j6: arm_wrist_roll}
 reversed_joints: [arm_yaw]
 joint_offsets_rad: {arm_yaw: 0.5}
 arm: {kind: trajectory, command: arm_controller/joint_trajectory}
@@ -121,7 +122,8 @@ def test_shipped_profile_walks_and_stops_through_the_gate(rig, name):
     if name == "spot":
         day.commands["gripper/command"].publish(Float64(data=0.0))
         day.until(lambda: "close_gripper" in dog.served and day.since("/arm_joint_commands"), "the gripper close")
-        assert list(day.since("/arm_joint_commands")[-1].position) == pytest.approx(STOWED)
+        day.wait(0.3)
+        assert [list(command.position) for command in day.since("/arm_joint_commands")] == [pytest.approx(STOWED)]
     stop_by_silence(day)
     assert dog.served == (["stand", "close_gripper", "stop"] if name == "spot" else [])
 

@@ -19,8 +19,11 @@ _SPORT_MODE = "the sport service is not ready; switch sport mode on in Unitree's
 _CODES = {
     3102: "the request could not be sent",
     3104: "the robot timed out",
+    3201: "the robot could not send its answer",
+    3202: "the robot's service had an internal error",
     3203: "this firmware does not have that call",
     3204: "the robot refused its parameter",
+    **dict.fromkeys((3205, 3206, 3207), "another client's lease is in the way"),
     4202: _SPORT_MODE,
     4205: _SPORT_MODE,
 }
@@ -35,7 +38,7 @@ def move_parameter(twist: Sequence[float]) -> str:
 
 
 def failure(call: Call, code: int) -> str:
-    return f"{call.name} failed with code {code}: {_CODES.get(code, 'a code that Unitree does not document')}"
+    return f"{call.name} failed with code {code}: {_CODES.get(code, 'a code that dogbench does not know')}"
 
 
 def timed_out(call: Call, waited_s: float) -> str:

@@ -69,8 +69,9 @@ class AgentNode(BenchNode):
     def _answer(self, t_ns: int, action: Action | None = None, error: str = "") -> None:
         message = AgentStep(command=to_command(action), stop=action.stop) if action else AgentStep(error=error)
         message.header.stamp = to_stamp(t_ns)
-        self._step.publish(message)
         self._acting = action is not None and not action.stop
+        if not (self._acting and self._realtime):  # where only an ending is news
+            self._step.publish(message)
 
     def _on_event(self, data: bytes) -> None:
         event = decode_event(data)

@@ -1,6 +1,7 @@
 """Commanding a real arm and its gripper."""
 
 from collections.abc import Sequence
+from time import monotonic
 from typing import Any
 
 from builtin_interfaces.msg import Duration
@@ -15,6 +16,7 @@ from dogbench.ros.node import BenchNode
 from dogbench.task.profile import Profile
 from dogbench.task.robot import ARM_JOINTS
 
+_GRIPPING_S = 3.0
 _HORIZON = Duration(nanosec=60_000_000)  # three control periods, so that one late command leaves no pause
 
 
@@ -40,6 +42,8 @@ class Arm:
         self._enabling = self._jaws = None
         self._services: list[Any] = []
         self._is_open: bool | None = None
+        self._switching: Any = None
+        self._sent: tuple[list[float] | None, float] = (None, 0.0)
         if self.must_be_enabled:
             self._enabling = node.create_publisher(Bool, absolute(self._control.enable), qos.TO_ROBOT)
         elif gripper and gripper.close_service and gripper.open_service:
@@ -73,6 +77,9 @@ class Arm:
                 self._jaws.publish(_trajectory([gripper.joint], [jaws]))
             else:
                 names, positions = [*names, gripper.joint], [*positions, jaws]
+        if not (is_hold or self._is_due(positions)):
+            return
+        self._sent = (None if is_hold else positions, monotonic())
         if self._kind is JointTrajectory:
             self._commands.publish(_trajectory(names, positions))
             return
@@ -85,10 +92,16 @@ class Arm:
             )
         self._commands.publish(message)
 
+    def _is_due(self, positions: list[float]) -> bool:
+        """A slow driver gets only changes, and none while it works the gripper."""
+        (sent, sent_s), rate_hz = self._sent, self._control.rate_hz
+        is_busy = self._switching and not self._switching.done() and monotonic() - sent_s < _GRIPPING_S
+        return not rate_hz or (positions != sent and monotonic() - sent_s >= 1 / rate_hz and not is_busy)
+
     def _switch(self, is_open: bool, is_hold: bool) -> None:
         """Such a gripper cannot be held half way, so a stop leaves it alone."""
         if is_hold:
             self._is_open = None
         elif is_open != self._is_open:
             self._is_open = is_open
-            self._services[is_open].call_async(Trigger.Request())
+            self._switching = self._services[is_open].call_async(Trigger.Request())

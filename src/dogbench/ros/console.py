@@ -46,7 +46,7 @@ class Console:
             self._ruled = ""
 
     def _begin(self, dialogue: Dialogue[None] | None) -> None:
-        self._dialogue, self._question, self._text = dialogue, dialogue and next(dialogue), ""
+        self._dialogue, self._question, self._text = dialogue, next(dialogue) if dialogue else None, ""
 
     def _answer(self, answer: str) -> None:
         assert self._dialogue

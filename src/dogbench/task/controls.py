@@ -19,10 +19,11 @@ class LegControl(Model):
 
 
 class ArmControl(Model):
-    """The last three are the Piper's."""
+    """``rate_hz`` is for a driver that queues what it cannot keep up with. The last three are the Piper's."""
 
     kind: Literal["piper", "trajectory", "joint_state"]
     command: str
+    rate_hz: Annotated[float, Field(ge=1, le=50)] | None = None
     enable: str = "enable_flag"
     speed_percent: Percent = 50
     grip_effort: Annotated[float, Field(ge=0.5, le=3)] = 1.5
