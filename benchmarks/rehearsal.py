@@ -1,4 +1,4 @@
-"""The reference agent in `lab`, in simulation and through driver and emulator; and what a bursty link does to a score."""
+"""The reference agent in `lab`, simulated and through driver and emulator; and what a bursty link does to a score."""
 
 import argparse
 import json
