@@ -1,0 +1,1 @@
+"""The judging of ``dogbench doctor``: from what was heard of a rig to what must be mended."""
