@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from dogbench import __version__
-from dogbench.cli import correct, graph, info, listing, referee, run, score
+from dogbench.cli import correct, doctor, graph, info, listing, referee, run, score, survey
 from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError, InputError
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -20,6 +20,8 @@ app.command("referee")(referee.command)
 app.command("correct")(correct.command)
 app.command("info")(info.command)
 app.command("list")(listing.command)
+app.command("doctor")(doctor.command)
+app.command("survey")(survey.command)
 app.add_typer(graph.app, name="graph")
 
 
