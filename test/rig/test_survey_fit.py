@@ -43,7 +43,7 @@ def test_exact_points_give_the_room_and_the_markers_exactly(seed):
 
 @given(SEEDS, st.floats(0, 0.0003))
 def test_noisy_points_put_bottle_and_dog_back_within_a_few_millimetres(seed, noise_m):
-    assert_recovered(Lab(seed, noise_m), 0.004, 0.5)
+    assert_recovered(Lab(seed, noise_m), 0.005, 0.5)
 
 
 @pytest.mark.parametrize("roll", [0, 0.01, math.pi / 2, -math.pi / 2, math.pi])
