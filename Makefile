@@ -10,7 +10,7 @@ VENDORS := unitree_go unitree_api spot_msgs champ_msgs
 ifneq ($(shell command -v ros2),)
 ROS := .venvs/$(ROS_DISTRO)
 ROS_VENV := --system-site-packages
-ROS_NEEDS := hypothesis pytest pytest-timeout
+ROS_NEEDS := hypothesis pytest pytest-timeout pytest-xdist
 STAND_INS := $(foreach name,$(VENDORS),$(shell ros2 pkg prefix $(name) >/dev/null 2>&1 || echo $(name)))
 REHEARSE = ros2 launch water_delivery real.launch.py emulate:=true $(ARGS)
 SIM = ros2 launch water_delivery sim.launch.py $(ARGS)
@@ -43,7 +43,7 @@ ros: $(ROS)/built
 
 test: $(PLAIN)/tools ros
 	$(PLAIN)/bin/pytest -n 2 --ignore test/ros $(ARGS)
-	$(IN_ROS) python -m pytest test/ros $(ARGS)
+	$(IN_ROS) python -m pytest -n 2 --dist loadfile test/ros $(ARGS)
 
 check: $(PLAIN)/tools
 	$(PLAIN)/bin/ruff check .

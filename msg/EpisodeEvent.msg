@@ -4,7 +4,8 @@ std_msgs/Header header
 # "no_fall", "collision", "no_collision", "crashed", "lie_down", "stand_up". Or one of:
 #   "retract"  takes back one mark or void. It has that one's stamp, bottle and impulse, and its kind as the detail.
 #   "void"     excludes the trial. It has the start's stamp, and the reason as the detail.
-#   "closed"   says that the referee has finished. It has the stop's stamp.
+#   "ending"   gives a real trial's cause and detail at once, while the record runs on to its stop.
+#   "closed"   says that the referee has finished. It is stamped just before the stop.
 # Between the stop and "closed" come the events of the referee's ruling, stamped before the stop.
 string kind
 

@@ -125,3 +125,14 @@ def test_emulated_piper_closes_its_gripper_as_the_real_one_does():
     assert (arm.gripper_m, arm.arm_rad[0]) == (0.08, pytest.approx(0.006))
     arm.command(names, [1, 0, 0, 0, 0, 0], []), arm.advance()
     assert (arm.gripper_m, arm.arm_rad[0]) == (0, pytest.approx(0.066))
+
+
+def test_jaws_that_are_closing_stop_and_jaws_that_grip_squeeze_on():
+    senses = healthy()
+    limiter, held_m = Limiter(PROFILE, ROBOT, senses), []
+    limiter.take(Action(gripper_m=0.0))
+    for opening_m in (0.1, 0.096, 0.092, *[0.065] * 10):
+        put_arm(senses, ROBOT.arm.stowed_rad, opening_m)
+        limiter.advance(0.02)
+        held_m.append(limiter.holding(True)[1])
+    assert (held_m[2], held_m[3], held_m[-1]) == pytest.approx((0.082, 0.055, 0.0))

@@ -25,6 +25,7 @@ DEATHS = {
     "killed watchdog": (kill("watchdog"), 3, "harness_error"),
     "SIGTERM to the driver": (kill("dog_driver", signal.SIGTERM), 3, "harness_error"),
     "Ctrl-C": (lambda day: os.killpg(day.process.pid, signal.SIGINT), 130, "harness_error"),
+    "Ctrl-Z": (kill("dog_driver", signal.SIGTSTP), 3, "harness_error"),
     "killed launcher": (lambda day: day.process.kill(), -9, None),
 }
 

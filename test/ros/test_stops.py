@@ -182,9 +182,11 @@ def test_commands_are_clamped_and_a_stop_holds_the_arm_and_the_grip(day):
     day.begin((0.0, 0.2, 50.0))
     since_s = time.monotonic()
     day.commands["gripper/command"].publish(Float64(data=-1.0))
+    day.wait(0.8)
+    began_s = time.monotonic()
     day.commands["arm/command"].publish(JointState(name=["arm_yaw"], position=[100.0]))
     day.until(lambda: day.since("/joint_ctrl_single")[-1].position[0] > 0.6, "the arm turn")
-    assert time.monotonic() - since_s > 0.6 / 1.5
+    assert time.monotonic() - began_s > 0.3  # at 1.5 rad/s, where the arm could do 3
     assert day.moves()[-1] == (0.0, 0.004, 1.0)
     assert all(0 < command.velocity[6] < 100 for command in day.since("/joint_ctrl_single"))
 

@@ -173,3 +173,20 @@ def test_observer_scores_and_has_no_way_to_command(tmp_path):
         assert (result["agent"], result["outcome"], day.exit_status()) == ("our_policy", "stopped", 0)
     finally:
         day.end()
+
+
+@pytest.mark.parametrize(
+    ("is_stale", "outcome", "words"), [(True, "agent_error", "no command"), (False, "harness_error", "nobody ruled")]
+)
+def test_ctrl_c_neither_excuses_an_agent_nor_stands_for_a_ruling(tmp_path, is_stale, outcome, words):
+    day = Day.rehearsing(tmp_path)
+    try:
+        day.begin((0, 0, 0.3))
+        day.twist = None if is_stale else day.desk.stop() or day.twist
+        day.shows("the end", phase="settling" if is_stale else "ruling")
+        day.wait(0.1)
+    finally:
+        day.end()
+    (episode,) = saved(tmp_path / "o")["episodes"]
+    assert (episode["outcome"], words in episode["reason"]) == (outcome, True)
+    assert as_json("score", "o", folder=tmp_path) == saved(tmp_path / "o")

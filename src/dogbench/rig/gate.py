@@ -1,6 +1,7 @@
 """The safety gate: what must stop a real robot, and how far an agent's commands are let through."""
 
 import math
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ COMMAND_TIMEOUT_S = 0.25
 _BATTERY_TIMEOUT_S = 10.0
 _REMOTE_S = 0.5  # a touch still counts for this long, so that nobody arms with a stick held
 _FROZEN_S, _WALKING_M_S = 1.5, 0.1
+_CLOSING_M, _SQUEEZE_M = 0.003, 0.01
 _LEAD_RAD = 0.3  # of a setpoint over the arm, so that a blocked arm does not leap once it is free
 
 
@@ -104,7 +106,7 @@ class Limiter:
         self.arm_rad: list[float] | None = None
         self.gripper_m: float | None = None
         self._goal_rad: list[float] | None = None
-        self._speed_share = 1.0
+        self._speed_share, self._openings_m = 1.0, deque[float](maxlen=8)
 
     def take(self, action: Action, speed_share: float = 1.0) -> None:
         """``action`` must have passed ``checked``."""
@@ -120,7 +122,9 @@ class Limiter:
             self.arm_rad = self.arm_rad or self._senses.arm_rad
 
     def advance(self, step_s: float) -> None:
-        measured = self._senses.arm_rad
+        measured, opening_m = self._senses.arm_rad, self._senses.gripper_m
+        if opening_m is not None:
+            self._openings_m.append(opening_m)
         if self.arm_rad and self._goal_rad and measured:
             step_s = self._speed_share * min(step_s, 2 * CONTROL_PERIOD_S)
             gaps = [
@@ -135,8 +139,12 @@ class Limiter:
     def holding(self, arm_is_fresh: bool) -> tuple[list[float] | None, float | None]:
         """Where the arm would be held, if it has been told anything, and the opening: never more than it is now."""
         arm_rad = self.arm_rad and ((arm_is_fresh and self._senses.arm_rad) or self.arm_rad)
-        openings = (opening for opening in (self.gripper_m, self._senses.gripper_m) if opening is not None)
-        return arm_rad, min(openings, default=None)
+        target_m, now_m = self.gripper_m, self._senses.gripper_m
+        if target_m is None or now_m is None:
+            return arm_rad, now_m if target_m is None else target_m
+        # Jaws that grip go on squeezing. Those that are still closing stop, after enough to hold what they just met.
+        is_closing = self._openings_m and self._openings_m[0] - now_m > _CLOSING_M
+        return arm_rad, min(now_m, max(target_m, now_m - _SQUEEZE_M) if is_closing else target_m)
 
     def forget(self) -> None:
         """Discards every target but a grip, which must go on squeezing."""

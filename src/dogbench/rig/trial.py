@@ -55,6 +55,8 @@ class Trial:
             settle_s = 0.0 if stop.cause == "judged" else self.setup.rules.delivery.stand_s + _SETTLE_S
             self.end_ns = min(self.end_ns, max(self._latest_ns, now_ns + round(settle_s * 1e9)))
             self.phase, self.ending = "settling", stop
+            # Ahead of the stop, for a recording that is cut off before it.
+            self._say(Event(max(self.start_ns, min(now_ns, self.end_ns - 1)), "ending", stop.cause, stop.detail))
 
     def advance(self, now_ns: int) -> None:
         if self.phase == "settling" and self.ending and now_ns > self.end_ns + _STRAGGLERS_NS:
@@ -79,5 +81,5 @@ class Trial:
     def close(self, ruling: Ruling) -> None:
         if not ruling.void and (not ruling.outcomes or ruling.collisions_n_s is None):
             raise InputError("a trial is closed with its outcome and its collisions, or voided: silence is not zero")
-        self._say(*amendments(ruling, self._events), Event(self.end_ns, "closed"))
+        self._say(*amendments(ruling, self._events), Event(max(self.start_ns, self.end_ns - 1), "closed"))
         self.phase = "closed"

@@ -97,10 +97,12 @@ class Console:
                 self.desk.stop()
             elif self._question:
                 self._reply(self._question, key)
+            elif status and status.phase in ("running", "settling"):
+                self._during(status, key)
             elif key == "q":
                 self.wants_to_quit = True
             elif status:
-                self._during(status, key) if status.phase in ("running", "settling") else self._before(status, key)
+                self._before(status, key)
 
     def _reply(self, question: Question, key: str) -> None:
         if key == ESCAPE:

@@ -16,6 +16,7 @@ from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
 from dogbench.rig.clock import host_ns
 from dogbench.rig.gate import Hazards, Stop
+from dogbench.rig.intake import absolute
 from dogbench.rig.placing import Place, places
 from dogbench.rig.setups import rig_setups
 from dogbench.rig.trial import Trial
@@ -32,7 +33,7 @@ from dogbench.ros.scenery import Scenery
 from dogbench.ros.tap import Wicket
 from dogbench.ros.vital_signs import vital_signs
 from dogbench.task.files import choices
-from dogbench.task.profile import bottle_roles, load_profile
+from dogbench.task.profile import NONE, bottle_roles, load_profile
 from dogbench.task.robot import JOINTS
 from dogbench.task.task import CONTROL_PERIOD_S
 
@@ -106,9 +107,12 @@ class DogDriver(BenchNode):
             self._helm.stop(stop.detail or f"the episode ended ({stop.cause})", now_ns)
         if self._trial:
             self._trial.end(stop, now_ns)
+            self._relay.announce()
 
     def spin(self, executor: Any) -> None:
         """State goes out on one tick, and the agent's answer is taken on the next."""
+        if monotonic() - self._due_s > 2 * CONTROL_PERIOD_S:  # held up, so that a stop would go by old readings
+            self._relay.pass_on_state()
         self._due_s = max(self._due_s + CONTROL_PERIOD_S / 2, monotonic())
         sleep(max(0.0, self._due_s - monotonic()))
         self._tick()
@@ -172,6 +176,9 @@ class DogDriver(BenchNode):
         found = [] if setup.scene else ["no scene was given, so there are no bounds; launch with scene:="]
         found += ["the last trial is not closed"] * bool(self._trial) + self._helm.obstacles(now_ns)
         found += self._hazards.missing(bottle_roles(setup.bottles) if "bottle" in self._inputs else (), now_ns)
+        found += ["the agent is not ready"] * ("the agent" in self._company.not_ready() and not self._trial)
+        if fault := self._relay.feeds.faults.get(absolute(self._profile.sensors.get("remote", NONE))):
+            found.append(f"the remote control on {self._profile.sensors['remote']} cannot be read: {fault}")
         return [*found, *strangers.players(self), *self._pilot.commanders.surplus()]
 
     def _obstacles_to_starting(self, now_ns: int) -> list[str]:
@@ -302,4 +309,4 @@ class DogDriver(BenchNode):
 
 if __name__ == "__main__":
     accept_any_length()
-    run_node(DogDriver)
+    run_node(DogDriver, guards_a_robot=True)

@@ -25,7 +25,7 @@ class Helm:
         self.gate, self.stop_reason = DISARMED, ""
         self.hazards, self.limiter = Hazards(profile, senses), Limiter(profile, robot, senses)
         self.limbs = Limbs(node, profile)
-        self._log, self._profile, self._robot, self._senses = node.get_logger(), profile, robot, senses
+        self._profile, self._robot, self._senses = profile, robot, senses
         self._inputs = inputs
         self._link = Link(str(node.context.get_domain_id()), is_driver=True)
         self._standing_up: Iterator[None] = iter(())
@@ -72,7 +72,7 @@ class Helm:
         self.limiter.forget()
         if self.gate != DISARMED:
             self.gate, self.stop_reason, self._is_walking = DISARMED, reason, False
-            self._log.warning(f"stopped: {reason}")
+            self.limbs.remarks.say(f"stopped: {reason}")
 
     def _danger(self, now_ns: int, held_up_s: float) -> Stop | None:
         tripped, reason = self._link.latest.get("tripped", (0, ""))
@@ -94,7 +94,7 @@ class Helm:
         try:
             if not danger and self.gate == ARMING and next(self._standing_up, ARMED) == ARMED:
                 self.gate = ARMED
-                self._log.info("armed")
+                self.limbs.remarks.say("armed")
         except HarnessError as error:
             return Stop("harness_error", str(error))
         return danger

@@ -7,10 +7,11 @@ from dogbench.errors import InputError
 from dogbench.ros.arms import Arm
 from dogbench.ros.legs import legs_of
 from dogbench.ros.node import BenchNode
+from dogbench.ros.remarks import Remarks
 from dogbench.task.profile import Profile
 
 _HOLDS = 3
-_LAST_WORDS_S = 2.0
+_LAST_WORDS_S = 4.0  # a launcher waits five
 
 Hold = tuple[Sequence[float] | None, float | None]
 
@@ -20,7 +21,7 @@ class Limbs:
         if not profile.legs:
             raise InputError(f"profile {profile.name!r}: legs: missing; without it the rig can only be observed")
         self.legs, self.arm = legs_of(node, profile.legs), Arm(node, profile) if profile.arm else None
-        self._node, self._profile = node, profile
+        self.remarks, self._profile = Remarks(node.get_name()), profile
         self._holds: list[Hold] = []
 
     def unheard(self) -> list[str]:
@@ -55,4 +56,5 @@ class Limbs:
             sleep(0.02)
             self.tick()
         if self.is_halting or self.legs.trouble:
-            self._node.get_logger().error("THE ROBOT HAS NOT CONFIRMED THE STOP: use its remote control")
+            self.remarks.say("THE ROBOT HAS NOT CONFIRMED THE STOP: use its remote control")
+        self.remarks.close()

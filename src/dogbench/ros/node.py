@@ -77,10 +77,12 @@ class BenchNode(Node):  # type: ignore[misc]
         pass
 
 
-def run_node(make: Callable[[], BenchNode]) -> None:
+def run_node(make: Callable[[], BenchNode], guards_a_robot: bool = False) -> None:
     """Spin until the node has finished or a signal comes. A signal takes effect between callbacks, never in one."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    # The keys for suspending and quitting would otherwise leave a dog walking with nobody to stop it.
+    also = (signal.SIGTSTP, signal.SIGQUIT) if guards_a_robot else ()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, *also):
         signal.signal(number, lambda number, _: signals.append(number))
     if SUPERVISED in os.environ:  # `ros2 launch` leaves its nodes running when it is terminated
         die_with_parent(signal.SIGTERM)

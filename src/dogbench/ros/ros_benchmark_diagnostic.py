@@ -145,6 +145,7 @@ class Diagnostic(Follower[Tally]):
         self._from_bag, self._waiting = None, (monotonic(), "the service episode/start")
         if result != live:
             differs = f"the bag scores {result.score} ({result.outcome}), the evaluator {live.score} ({live.outcome})"
+            differs += "".join(f"; for the evaluator, {note}" for note in live.notes if note not in result.notes)
             self._schedule.record(trial, replace(result, notes=(*result.notes, differs)))
             raise HarnessError(f"{trial.bag}: {differs}")
         self._schedule.record(trial, result)
@@ -158,7 +159,8 @@ class Diagnostic(Follower[Tally]):
         assert isinstance(self._schedule, Series)
         if self.tape.start or self._from_bag or not (last := self._schedule.last()):
             raise InputError("the last trial can be corrected once it is saved, and until the next starts")
-        result = correct(last.bag, rulings.from_request(request), request.reason)
+        ruling = rulings.from_request(request)
+        result = correct(last.bag, ruling, request.reason, unvoid=not ruling.void)
         self._next = self._schedule.next()
         return f"trial {last.number} is now {result.outcome}, score {figure(result.score)}: {result.reason}"
 

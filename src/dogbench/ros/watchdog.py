@@ -1,5 +1,8 @@
 """The ``watchdog`` node: stops an armed robot if the driver dies or freezes, or the operator's heartbeat is lost."""
 
+import os
+from contextlib import suppress
+
 from std_msgs.msg import Empty
 
 from dogbench.rig.clock import host_ns
@@ -30,7 +33,7 @@ class Watchdog(BenchNode):
         if arming and arming != self._tripped[0]:
             self._limbs.halt(self._link.latest["hold"])
             self._tripped = (arming, reason)
-            self.get_logger().error(f"stopped the robot: {reason}")
+            self._limbs.remarks.say(f"stopped the robot: {reason}")
 
     def _watch(self) -> None:
         now_ns = host_ns()
@@ -43,6 +46,7 @@ class Watchdog(BenchNode):
         ):
             self._trip(reason)
         self._limbs.tick()
+        self.finished = bool(self._link.latest) and not (self._link.is_open or self._limbs.is_halting)
         ready = not (self._limbs.is_halting or self._limbs.unheard())
         self._link.say(has_operator=has_operator, ready=ready, tripped=self._tripped)
 
@@ -55,4 +59,6 @@ class Watchdog(BenchNode):
 
 if __name__ == "__main__":
     accept_any_length()
-    run_node(Watchdog)
+    with suppress(PermissionError):  # it leads a session already
+        os.setsid()  # so that no signal to the launch's terminal or group takes driver and watchdog together
+    run_node(Watchdog, guards_a_robot=True)

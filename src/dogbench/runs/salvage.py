@@ -80,7 +80,9 @@ def unscored(bag: Path, error: InputError, detail: str = "", setup: Setup | None
 
 def _rewrite(bag: Path, topics: dict[str, str], setup: Setup, cause: str, detail: str) -> None:
     messages = _recovered(bag, topics)
-    kinds = {decode_event(data).kind for _, role, data in messages if role == "events"}
+    kinds = {event.kind: event for event in (decode_event(data) for _, role, data in messages if role == "events")}
+    if "ending" in kinds:
+        cause, detail = kinds["ending"].cause, kinds["ending"].detail
     first_ns, last_ns = (messages[0][0], messages[-1][0]) if messages else (1, 1)
     if "start" not in kinds:
         messages.insert(0, (first_ns, "events", encode_event(start_event(first_ns, setup))))

@@ -16,8 +16,10 @@ from pydantic import ValidationError, model_validator
 from dogbench.bags.corrections import CORRECTIONS_FILE
 from dogbench.bags.reading import read_episode
 from dogbench.episode.result import Result
+from dogbench.episode.ruling import Ruling
 from dogbench.errors import InputError
 from dogbench.runs import folder as run_folder
+from dogbench.runs.corrections import correct
 from dogbench.runs.folder import SERIES_FILE, Entry
 from dogbench.runs.plan import MAX_EPISODES
 from dogbench.runs.salvage import salvage_as_recorded, unscored
@@ -27,6 +29,7 @@ from dogbench.task.files import Model, explain
 FORMAT = 1
 MAX_ATTEMPTS = 3
 _LONGEST_NAME = 40
+_UNRULED = "nobody ruled on it; `dogbench correct --unvoid` with its outcome and collisions makes it count"
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,11 @@ class _Stored(Model):
 def _drawn(agents: Sequence[str], seeds: Sequence[int]) -> tuple[tuple[int, str], ...]:
     entropy = random.SystemRandom()
     return tuple((seed, agent) for seed in seeds for agent in entropy.sample(agents, len(agents)))
+
+
+def _is_unruled(bag: Path) -> bool:
+    episode = read_episode(bag)
+    return bool(episode.setup.rig and not episode.marks("closed"))
 
 
 def _check(agents: Sequence[str], seeds: range) -> None:
@@ -142,6 +150,8 @@ class Series:
                 if result.seed is None:
                     result = replace(result, seed=next((t.seed for t in self._pending() if t.agent == agent), None))
                 self._record(agent, bag, result)
+                if result.counts and result.outcome != "agent_error" and _is_unruled(bag):
+                    correct(bag, Ruling(void=_UNRULED), detail)
 
     def last(self) -> Trial | None:
         """The most recently recorded attempt."""
