@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from dogbench.task.files import FieldError
 from dogbench.task.floor import FloorPlan, union
-from dogbench.task.scene import SceneObject
+from dogbench.task.objects import SceneObject
 from dogbench.task.task import check_feasible
 from dogbench.task.tour import delivery_layers, ideal_path_m, shortest_tour
 from task.layouts import BASIC, ORDINARY, ROBOT, bottle, box, largest, scene, start, table, wall

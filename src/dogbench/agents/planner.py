@@ -11,7 +11,7 @@ import shapely
 
 from dogbench.agents.arm import Hand, angles_of
 from dogbench.task.floor import FloorPlan, Points, outline, union
-from dogbench.task.scene import SceneObject
+from dogbench.task.objects import SceneObject
 from dogbench.task.task import Task
 from dogbench.task.tour import shortest_tour, stances
 

@@ -1,11 +1,12 @@
-"""What an agent is shown in each control period, on the ``state`` track."""
+"""What an agent is shown in each control period."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dogbench.episode.readings import Frame, Scan
 from dogbench.task.frames import yaw_of
 from dogbench.task.robot import ARM, FINGERS, JOINTS
 from dogbench.task.task import CONTROL_PERIOD_S
@@ -14,13 +15,24 @@ Floats = NDArray[np.float64]
 _N = len(JOINTS)
 _JOINTS, _FEET = 14, 14 + 3 * _N
 _BOTTLES = _FEET + 4
+NOBODY = np.empty((0, 4))
 
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """Named views of one flat array, which is the agent's own copy. Joints are in the order of ``joint_names``."""
+    """Named views of one flat array, which is the agent's own copy. Joints are in the order of ``joint_names``.
+
+    On the onboard track the base's pose and twist are the odometry's, and the bottles' poses are NaN.
+    """
 
     values: Floats
+    # (people, 4): x, y and their rates, of those who walk. The onboard track gives none.
+    people: Floats = field(default_factory=lambda: NOBODY)
+    # (10,): the orientation as xyzw, the angular velocity and the felt acceleration, in the base's frame.
+    imu: Floats | None = None
+    # The latest of each, for an agent that asks; the same again until there is a new one.
+    scan: Scan | None = None
+    frame: Frame | None = None
     joint_names = JOINTS
 
     @staticmethod

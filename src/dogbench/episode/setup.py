@@ -22,6 +22,8 @@ class Setup(Model):
     robot: Robot | None = None
     seed: int | None = None
     agent: str = "unknown"
+    track: Literal["state", "onboard"] | None = None
+    suite: str | None = None
     source: Source = "unknown"
     versions: dict[str, str] = Field(default_factory=dict)
     # Of a live rig, the profile by which its driver read and commanded it. Such an episode ends with a referee's word.

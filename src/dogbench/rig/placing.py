@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from dogbench.rig.senses import Anchor, Pose, Senses
 from dogbench.task.controls import Tolerances
 from dogbench.task.frames import SCENE_FRAME, wrap
+from dogbench.task.objects import SceneObject
 from dogbench.task.profile import bottle_roles
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 _SEEN_S = 0.5
 

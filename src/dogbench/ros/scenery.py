@@ -13,9 +13,10 @@ from dogbench.ros import qos
 from dogbench.ros.node import BenchNode, to_stamp
 from dogbench.sim.model import BASE_LINK, COLOURS, links, urdf
 from dogbench.task.frames import SCENE_FRAME, quat_of_yaw
+from dogbench.task.objects import SceneObject
 from dogbench.task.profile import bottle_roles
 from dogbench.task.robot import Robot
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 _ODOM = "odom"
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)

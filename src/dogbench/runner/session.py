@@ -49,7 +49,7 @@ class Session:
         return [start, *self._sensors.read(self.now_ns, self.simulator.state)]
 
     def observe(self) -> Observation:
-        pose, twist, _, joints, bottles, touches = self.simulator.state
+        pose, twist, _, joints, bottles, touches, _ = self.simulator.state
         return Observation.of(self.elapsed_s, pose, twist, joints, touches.feet, bottles, touches.grips)
 
     def wind_down(self, cause: str, detail: str) -> None:

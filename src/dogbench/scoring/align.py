@@ -11,7 +11,7 @@ from dogbench.episode.episode import Contacts, Episode, Floats, Poses, S, Series
 from dogbench.errors import InputError
 from dogbench.scoring.series import has_orientation, is_whole, ns, until
 from dogbench.task.frames import SCENE_FRAME, yaw_of
-from dogbench.task.scene import SceneObject
+from dogbench.task.objects import SceneObject
 
 _FARTHEST_M = 1e8
 _SUBSCRIBING_S = 2.0  # a recorder finds its topics one after another

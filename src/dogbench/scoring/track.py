@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from dogbench.episode.episode import Episode, Floats, Poses
 from dogbench.scoring.series import Flags, latest, ns, tilt_cosine
+from dogbench.task.objects import SceneObject
 from dogbench.task.robot import FINGER_JOINTS
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 FLOOR = -1
 # Wide enough that noise and the bobbing of a trot stay far below g; a fall of 12 cm still shows.

@@ -39,6 +39,8 @@ class State(NamedTuple):
     joints: Sequence[Sequence[float]]
     bottles: Sequence[Sequence[float]]
     touches: Touches
+    # x, y and their rates, of the scene's walkers.
+    people: Sequence[Sequence[float]] = ()
 
 
 class Backend(Protocol):

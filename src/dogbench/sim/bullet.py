@@ -11,8 +11,9 @@ from dogbench.errors import HarnessError, InputError
 from dogbench.sim.backend import STEP_S, Motors, State, Touches
 from dogbench.sim.model import COLOURS, urdf
 from dogbench.task.frames import GRAVITY_M_S2, into_frame, quat_of_yaw
+from dogbench.task.objects import SceneObject
 from dogbench.task.robot import FINGERS, JOINTS
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 from dogbench.task.task import Task
 
 _ALL = tuple(range(len(JOINTS)))

@@ -8,7 +8,7 @@ from dogbench.task.task import Task
 
 
 class Simulator:
-    def __init__(self, backend: Backend, task: Task) -> None:
+    def __init__(self, backend: Backend, task: Task, seed: int = 0) -> None:
         self._backend = backend
         self.controller = Controller(task.robot)
         backend.build(task, self.controller.setpoints)

@@ -9,8 +9,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.polygon import orient
 
+from dogbench.task.objects import SceneObject
 from dogbench.task.robot import Footprint
-from dogbench.task.scene import SceneObject
 
 Points = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from dogbench.task import files
 from dogbench.task.files import Angle, FieldError, Model, NonNegative, Point, Positive, Positive3
+from dogbench.task.mounts import Camera, Lidar
 
 LEGS = ("FL", "FR", "RL", "RR")
 LEG_JOINTS = tuple(f"{leg}_{part}_joint" for leg in LEGS for part in ("hip", "thigh", "calf"))
@@ -107,6 +108,8 @@ class Robot(Model):
     arm: Arm
     gripper: Gripper
     gait: Gait
+    camera: Camera = Field(default_factory=Camera)
+    lidar: Lidar = Field(default_factory=Lidar)
 
     @model_validator(mode="after")
     def _can_stand_and_reach(self) -> "Robot":
@@ -137,6 +140,11 @@ class Robot(Model):
         )
         finger = JointLimits(0.0, self.gripper.max_opening_m / 2, self.gripper.speed_m_s / 2, self.gripper.force_n)
         return (*legs * 4, *arm, finger, finger)
+
+    @property
+    def highest_step_m(self) -> float:
+        """A change of the ground by more than this is a wall or a drop."""
+        return 0.3 * self.standing_height_m
 
     @property
     def mass_kg(self) -> float:

@@ -2,86 +2,21 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
 from dogbench.task import files
-from dogbench.task.files import Angle, Coordinate, FieldError, Model, NonNegative, Point, Positive, Positive3, choices
+from dogbench.task.conditions import Ranges
+from dogbench.task.files import Angle, Coordinate, FieldError, Model, NonNegative, Point, choices
 from dogbench.task.frames import yaw_of
+from dogbench.task.objects import GROUND, SceneObject
 
 MAX_BOTTLES = 8
 MAX_OBJECTS = 200
 MAX_TIME_S = 3600.0
 _SEATED_M = 0.005
 _AREA_MARGIN_M = 1.0
-_SIZES = {
-    "table": ("dimensions",),
-    "box": ("dimensions",),
-    "cylinder": ("radius", "height", "mass"),
-    "person": ("radius", "height"),
-}
-
-
-class SceneObject(Model):
-    """A ``cylinder`` is a bottle, placed by its centre. The rest is fixed, placed by the centre of its underside."""
-
-    type: Literal["table", "box", "cylinder", "person"]
-    position: Point
-    yaw: Angle = 0.0
-    dimensions: Positive3 | None = None
-    radius: Positive | None = None
-    height: Positive | None = None
-    mass: Positive | None = None
-
-    @model_validator(mode="after")
-    def _sized_for_its_type(self) -> "SceneObject":
-        needed = _SIZES[self.type]
-        for field in ("dimensions", "radius", "height", "mass"):
-            if (getattr(self, field) is None) == (field in needed):
-                fault = "missing" if field in needed else "not allowed here"
-                raise FieldError(field, f"{fault}; a {self.type} takes {', '.join(needed)}")
-        return self
-
-    @property
-    def size_m(self) -> tuple[float, float, float]:
-        """Extent along its own x, y and z."""
-        if self.dimensions:
-            return self.dimensions
-        assert self.radius and self.height
-        return (2 * self.radius, 2 * self.radius, self.height)
-
-    @property
-    def bottom_m(self) -> float:
-        return self.position[2] - (self.size_m[2] / 2 if self.type == "cylinder" else 0.0)
-
-    @property
-    def top_m(self) -> float:
-        return self.bottom_m + self.size_m[2]
-
-    def covers(self, x: Any, y: Any, margin_m: Any = 0.0) -> Any:
-        """Whether points (floats or arrays) lie inside its outline, grown by the margin."""
-        dx, dy = x - self.position[0], y - self.position[1]
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        length, width, _ = self.size_m
-        return (abs(cos * dx + sin * dy) <= length / 2 + margin_m) & (abs(cos * dy - sin * dx) <= width / 2 + margin_m)
-
-    @property
-    def extent_m(self) -> tuple[float, float, float, float]:
-        """The box round it from above, as (x_min, y_min, x_max, y_max)."""
-        x, y, _ = self.position
-        length, width, _ = self.size_m
-        cos, sin = (1.0, 0.0) if self.radius else (abs(math.cos(self.yaw)), abs(math.sin(self.yaw)))
-        dx, dy = (cos * length + sin * width) / 2, (sin * length + cos * width) / 2
-        return (x - dx, y - dy, x + dx, y + dy)
-
-    def along_nearest_edge(self, x: float, y: float) -> tuple[float, float]:
-        """The unit vector along the edge nearest to a point inside it; its own x axis in a tie."""
-        dx, dy = x - self.position[0], y - self.position[1]
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        length, width, _ = self.size_m
-        to_end_m, to_side_m = length / 2 - abs(cos * dx + sin * dy), width / 2 - abs(cos * dy - sin * dx)
-        return (cos, sin) if to_side_m <= to_end_m + 1e-9 else (-sin, cos)
 
 
 class StartPose(Model):
@@ -160,6 +95,7 @@ class Scene(Model):
     )
     variation: Variation = Field(default_factory=Variation)
     bounds: Bounds | None = None
+    conditions: Ranges | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -217,7 +153,18 @@ class Scene(Model):
 
     @property
     def obstacles(self) -> dict[str, SceneObject]:
-        return {name: found for name, found in self.objects.items() if found.type != "cylinder"}
+        """What stands still and cannot be walked on."""
+        others = ("cylinder", *GROUND)
+        return {name: found for name, found in self.objects.items() if found.type not in others and not found.path}
+
+    @property
+    def grounds(self) -> list[SceneObject]:
+        return [found for found in self.objects.values() if found.type in GROUND]
+
+    @property
+    def walkers(self) -> list[SceneObject]:
+        """The people who move."""
+        return [found for found in self.objects.values() if found.path]
 
     @property
     def bottles(self) -> list[SceneObject]:

@@ -1,6 +1,5 @@
 """One episode's task: a scene as its seed varies it, checked against the robot that must do it."""
 
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,8 @@ import shapely
 
 from dogbench.errors import InputError
 from dogbench.task import shipped
+from dogbench.task.conditions import drawn
+from dogbench.task.draws import offsets
 from dogbench.task.files import FieldError
 from dogbench.task.floor import FloorPlan, footprints, outline
 from dogbench.task.frames import quat_of_yaw
@@ -17,6 +18,7 @@ from dogbench.task.scene import NO_VARIATION, Scene, StartPose, Variation, load_
 from dogbench.task.tour import delivery_layers
 
 CONTROL_PERIOD_S = 0.02
+TRACKS = STATE, ONBOARD = ("state", "onboard")
 _ATTEMPTS = 100
 
 
@@ -27,6 +29,7 @@ class Task:
     scene: Scene
     robot: Robot
     control_period_s: float = CONTROL_PERIOD_S
+    track: str = STATE
 
 
 def _check_start(scene: Scene, robot: Robot) -> None:
@@ -72,15 +75,9 @@ def check_feasible(scene: Scene, robot: Robot) -> None:
     _check_tour(scene, robot)
 
 
-def _offsets(seed: int, what: str, attempt: int, count: int) -> list[float]:
-    """Draws in [-1, 1] from a stream of their own, so that varying one thing never moves another."""
-    sequence = np.random.SeedSequence(seed, spawn_key=(zlib.crc32(what.encode()), attempt))
-    return list(np.random.default_rng(sequence).uniform(-1, 1, count).tolist())
-
-
 def _draw(scene: Scene, seed: int, attempt: int) -> Scene:
     ranges, start = scene.variation, scene.robot_start_pose
-    dx, dy, turn = _offsets(seed, "start", attempt, 3)
+    dx, dy, turn = offsets(seed, "start", attempt, 3)
     x, y, _ = start.position
     pose = StartPose(
         position=(x + dx * ranges.start_position_m, y + dy * ranges.start_position_m, 0.0),
@@ -90,10 +87,10 @@ def _draw(scene: Scene, seed: int, attempt: int) -> Scene:
         raise FieldError("robot_start_pose.position", "the start leaves the bounds")
     objects = dict(scene.objects)
     for delivery, bottle in zip(scene.deliveries, scene.bottles, strict=True):
-        dx, dy = (offset * ranges.bottle_position_m for offset in _offsets(seed, delivery.bottle, attempt, 2))
+        dx, dy = (offset * ranges.bottle_position_m for offset in offsets(seed, delivery.bottle, attempt, 2))
         x, y, _ = bottle.position
         source = scene.objects[str(scene.source_of(delivery.bottle))]
-        slide_m = _offsets(seed, f"{delivery.bottle} along its edge", attempt, 1)[0] * ranges.bottle_along_edge_m
+        slide_m = offsets(seed, f"{delivery.bottle} along its edge", attempt, 1)[0] * ranges.bottle_along_edge_m
         along_x, along_y = source.along_nearest_edge(x, y)
         dx, dy = dx + slide_m * along_x, dy + slide_m * along_y
         if (dx or dy) and not source.covers(x + dx, y + dy, -bottle.size_m[0] / 2):
@@ -114,7 +111,7 @@ def vary(scene: Scene, robot: Robot, seed: int) -> Scene:
         except FieldError as error:
             fault = error
         else:
-            return varied
+            return varied.model_copy(update={"conditions": scene.conditions and drawn(scene.conditions, seed)})
     raise InputError(
         f"scene {scene.scene_id!r}: variation: none of {_ATTEMPTS} draws can be done ({fault}); narrow the ranges"
     )
