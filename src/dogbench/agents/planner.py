@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
 
 from dogbench.agents.arm import Hand, angles_of
+from dogbench.agents.walk import Visit, Waypoint
 from dogbench.task.floor import FloorPlan, Points, outline, union
 from dogbench.task.objects import SceneObject
 from dogbench.task.task import Task
@@ -22,22 +23,6 @@ _MARGIN_M = 0.05
 _ROOM_M = ((_MARGIN_M, 0.09), (0.0, 0.09), (0.0, 0.04))
 _BACKING_M = np.arange(0.0, 0.6, 0.05)
 _CLOSER_M = np.arange(0.0, 0.5, 0.04)
-
-
-class Waypoint(NamedTuple):
-    """``narrow`` says that there is no room to turn on the way to it."""
-
-    point: complex
-    narrow: bool
-
-
-@dataclass(frozen=True)
-class Visit:
-    """Points are x + iy. The dog turns at the last waypoint to face the target, then walks straight to its stance."""
-
-    waypoints: list[Waypoint]
-    stance: complex
-    target: complex
 
 
 @dataclass(frozen=True)
