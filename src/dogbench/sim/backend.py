@@ -45,7 +45,13 @@ class State(NamedTuple):
 
 class Backend(Protocol):
     def build(self, task: Task, joint_positions: Sequence[float]) -> None:
-        """Replace the world, with the robot standing at the start pose."""
+        """Replace the world with the task's ``World``."""
+
+    def push(self, force_n: complex) -> None:
+        """From now on, this horizontal force acts at the trunk's centre, as x + iy in the scene."""
+
+    def place_walkers(self, feet_m: Sequence[Sequence[float]]) -> None:
+        """Move the scene's walkers to stand at these points."""
 
     def step(self, motors: Motors) -> None:
         """Advance by ``STEP_S``."""

@@ -10,11 +10,13 @@ import pybullet as pb
 from dogbench.errors import HarnessError, InputError
 from dogbench.sim.backend import STEP_S, Motors, State, Touches
 from dogbench.sim.model import COLOURS, urdf
+from dogbench.sim.world import World, colour_of
 from dogbench.task.frames import GRAVITY_M_S2, into_frame, quat_of_yaw
 from dogbench.task.objects import SceneObject
 from dogbench.task.robot import FINGERS, JOINTS
 from dogbench.task.scene import Scene
 from dogbench.task.task import Task
+from dogbench.task.terrain import Block
 
 _ALL = tuple(range(len(JOINTS)))
 _FEET = {2: 0, 5: 1, 8: 2, 11: 3}
@@ -45,7 +47,7 @@ class Bullet:
             raise InputError("--gui: PyBullet could not open a window")
 
     def build(self, task: Task, joint_positions: Sequence[float]) -> None:
-        client, scene = self.client, task.scene
+        client, scene, world = self.client, task.scene, World.of(task)
         pb.resetSimulation(physicsClientId=client)
         pb.setGravity(0, 0, -GRAVITY_M_S2, client)
         pb.setPhysicsEngineParameter(
@@ -55,12 +57,18 @@ class Bullet:
             enableFileCaching=0,
             physicsClientId=client,
         )
-        self._robot = self._add_robot(task, joint_positions)
-        self._floor = self._add_floor(scene)
+        self._robot = self._add_robot(task, world, joint_positions)
+        self._ground = {self._add_floor(scene)}
         fixed = {self._add_object(solid): solid for solid in scene.obstacles.values()}
         self._people = {body for body, solid in fixed.items() if solid.type == "person"}
-        self._bottles = {self._add_object(bottle): index for index, bottle in enumerate(scene.bottles)}
-        self._efforts = [limits.effort for limits in task.robot.joint_limits]
+        self._bottles = {self._add_object(bottle): index for index, bottle in enumerate(world.bottles)}
+        self._walkers = {self._add_object(person): person.size_m[2] / 2 for person in scene.walkers}
+        self._people.update(self._walkers)
+        self._ground.update(self._add_block(*block) for block in world.ground)
+        for body in self._ground:
+            pb.changeDynamics(body, -1, lateralFriction=world.friction, physicsClientId=client)
+        self._strength, self._push_n = world.motor_strength, 0j
+        self._efforts = [limits.effort * self._strength for limits in task.robot.joint_limits]
         self._speeds = [limits.speed for limits in task.robot.joint_limits]
         self._forget_touches()
         if self._gui:
@@ -69,17 +77,14 @@ class Bullet:
             x, y = (sum(solid.position[axis] for solid in fixed.values()) / len(fixed) for axis in (0, 1))
             pb.resetDebugVisualizerCamera(3.8, 10, -30, (x, y - 0.5, 0.4), client)
 
-    def _add_robot(self, task: Task, joint_positions: Sequence[float]) -> int:
-        client, start = self.client, task.scene.robot_start_pose
+    def _add_robot(self, task: Task, world: World, joint_positions: Sequence[float]) -> int:
+        client, pose = self.client, world.start_pose
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "robot.urdf"
-            path.write_text(urdf(task.robot), encoding="utf-8")
-            position = (*start.position[:2], task.robot.standing_height_m)
+            path.write_text(urdf(task.robot, world.robot_mass), encoding="utf-8")
             flags = pb.URDF_USE_INERTIA_FROM_FILE | pb.URDF_MAINTAIN_LINK_ORDER
             flags |= 0 if self._visible else pb.URDF_IGNORE_VISUAL_SHAPES
-            robot: int = pb.loadURDF(
-                str(path), position, quat_of_yaw(start.yaw_rad), flags=flags, physicsClientId=client
-            )
+            robot: int = pb.loadURDF(str(path), pose[:3], pose[3:], flags=flags, physicsClientId=client)
         for joint, angle in enumerate(joint_positions):
             pb.resetJointState(robot, joint, angle, physicsClientId=client)
         pb.changeDynamics(robot, _TRUNK, linearDamping=0, angularDamping=0, physicsClientId=client)
@@ -111,8 +116,19 @@ class Bullet:
             physicsClientId=client,
         )
         floor: int = pb.createMultiBody(0, plane, look, useMaximalCoordinates=True, physicsClientId=client)
-        pb.changeDynamics(floor, -1, lateralFriction=1.0, physicsClientId=client)
         return floor
+
+    def _add_block(self, ground: SceneObject, block: Block) -> int:
+        client, half = self.client, [side / 2 for side in block.size_m]
+        solid, look = pb.createCollisionShape(pb.GEOM_BOX, halfExtents=half, physicsClientId=client), -1
+        if self._visible:
+            look = pb.createVisualShape(
+                pb.GEOM_BOX, halfExtents=half, rgbaColor=colour_of(ground), physicsClientId=client
+            )
+        body: int = pb.createMultiBody(
+            0, solid, look, block.centre_m, block.quat_xyzw, useMaximalCoordinates=True, physicsClientId=client
+        )
+        return body
 
     def _add_object(self, thing: SceneObject) -> int:
         client, height = self.client, thing.size_m[2]
@@ -125,7 +141,7 @@ class Bullet:
         body: int = pb.createMultiBody(
             thing.mass or 0,
             pb.createCollisionShape(kind, **solid_size, physicsClientId=client),
-            pb.createVisualShape(kind, **look_size, rgbaColor=COLOURS[thing.type], physicsClientId=client),
+            pb.createVisualShape(kind, **look_size, rgbaColor=colour_of(thing), physicsClientId=client),
             (*thing.position[:2], thing.bottom_m + height / 2),
             quat_of_yaw(thing.yaw),
             useMaximalCoordinates=True,
@@ -134,13 +150,24 @@ class Bullet:
         pb.changeDynamics(body, -1, lateralFriction=0.8, linearDamping=0, physicsClientId=client)
         return body
 
+    def push(self, force_n: complex) -> None:
+        self._push_n = force_n
+
+    def place_walkers(self, feet_m: Sequence[Sequence[float]]) -> None:
+        try:
+            for (body, half_height_m), (x, y, z) in zip(self._walkers.items(), feet_m, strict=True):
+                pb.resetBasePositionAndOrientation(body, (x, y, z + half_height_m), (0, 0, 0, 1), self.client)
+        except pb.error as error:
+            raise self._explained(error) from None
+
     def step(self, motors: Motors) -> None:
         try:
             self._step(motors)
-        except pb.error:
-            if pb.isConnected(self.client):
-                raise
-            raise HarnessError("the simulator's window was closed") from None
+        except pb.error as error:
+            raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> Exception:
+        return error if pb.isConnected(self.client) else HarnessError("the simulator's window was closed")
 
     def _step(self, motors: Motors) -> None:
         client, robot = self.client, self._robot
@@ -157,22 +184,25 @@ class Bullet:
                 list(torques),
                 pb.VELOCITY_CONTROL,
                 targetVelocities=[math.copysign(self._speeds[joint], torque) for joint, torque in torques.items()],
-                forces=[abs(torque) for torque in torques.values()],
+                forces=[abs(torque) * self._strength for torque in torques.values()],
                 physicsClientId=client,
             )
+        if push := self._push_n:
+            centre = pb.getBasePositionAndOrientation(robot, client)[0]
+            pb.applyExternalForce(robot, _TRUNK, (push.real, push.imag, 0), centre, pb.WORLD_FRAME, client)
         pb.stepSimulation(client)
         collision_n = 0.0
         for contact in pb.getContactPoints(robot, -1, -2, -2, client):
             force, other, link = contact[9], contact[2], contact[3]
             if force <= 0:
                 continue
-            if other == self._floor and link in _FEET:
+            if link in _FEET and other in self._ground:
                 self._feet_n[_FEET[link]] += force
             elif other in self._bottles and link in _GRIPPER:
                 self._grips_n[self._bottles[other]] += force
             else:
                 collision_n += force
-                self._trunk_n += force * (other == self._floor and link == _TRUNK)
+                self._trunk_n += force * (other in self._ground and link == _TRUNK)
                 self._person_n += force * (other in self._people)
         if collision_n:
             self._collision_n += collision_n

@@ -19,10 +19,10 @@ def _clamp(value: float, lower: float, upper: float) -> float:
 
 
 class Controller:
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, gait: Trot | None = None) -> None:
         self._robot, self._limits = robot, robot.joint_limits
-        self._gait = Trot(robot)
-        self._walking = True
+        self._gait = gait or Trot(robot)
+        self._walking, self._rising = True, False
         self._torques: dict[int, float] = {}
         self.twist = STILL
         self.setpoints = [*self._gait.angles, *robot.arm.stowed_rad, *[robot.gripper.max_opening_m / 2] * 2]
@@ -50,7 +50,7 @@ class Controller:
 
     def _take(self, action: Action, state: State) -> None:
         if action.is_joint_level:
-            self._walking, self.twist = False, STILL
+            self._walking, self._rising, self.twist = False, False, STILL
         else:
             self._walk(action, state)
         if action.arm_rad is not None:
@@ -77,7 +77,9 @@ class Controller:
     def _walk(self, action: Action, state: State) -> None:
         if not self._walking:
             # Back from the joint level: the gait starts once the legs have returned to their stance.
-            self._gait.reset()
+            if not self._rising:
+                self._gait.reset(state.base_pose)
+                self._rising = True
             for joint in range(_LEGS):
                 self._servo(joint, self.setpoints[joint], state)
             gaps = [angle - now for angle, now in zip(self._gait.angles, self.setpoints, strict=False)]

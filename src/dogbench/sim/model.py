@@ -158,7 +158,7 @@ def _add_link(root: Element, name: str, mass_kg: float, shapes: tuple[Shape, ...
                 SubElement(SubElement(part, "material", name=shape.colour), "color", rgba=_text(COLOURS[shape.colour]))
 
 
-def urdf(robot: Robot) -> str:
+def urdf(robot: Robot, mass_scale: float = 1.0) -> str:
     root = Element("robot", name=robot.name)
     length, width, height = robot.trunk.size_m
     trim = (
@@ -167,9 +167,10 @@ def urdf(robot: Robot) -> str:
         Shape("box", (0.55 * length, 1.02 * width, 0.36 * height), (0, 0, -0.33 * height), "dark", solid=False),
         Shape("box", (0.55 * length, 0.7 * width, 0.012), (-0.15 * length, 0, height / 2), "dark", solid=False),
     )
-    _add_link(root, BASE_LINK, robot.trunk.mass_kg, (Shape("box", robot.trunk.size_m, ORIGIN, "shell"), *trim), 0)
+    trunk = Shape("box", robot.trunk.size_m, ORIGIN, "shell")
+    _add_link(root, BASE_LINK, mass_scale * robot.trunk.mass_kg, (trunk, *trim), 0)
     for name, link, limits in zip(JOINTS, links(robot), robot.joint_limits, strict=True):
-        _add_link(root, link.name, link.mass_kg, link.shapes, link.rotor_inertia_kg_m2)
+        _add_link(root, link.name, mass_scale * link.mass_kg, link.shapes, link.rotor_inertia_kg_m2)
         joint = SubElement(root, "joint", name=name, type="prismatic" if link.slides else "revolute")
         SubElement(joint, "parent", link=link.parent)
         SubElement(joint, "child", link=link.name)
