@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Pose = tuple[float, float, float, float, float, float, float]
+from dogbench.task.sensor_poses import Pose
+
+__all__ = ["Frame", "Pose", "Scan"]
 
 
 @dataclass(frozen=True, slots=True)
