@@ -27,12 +27,13 @@ def hand_of(arm: Arm, angles_rad: Sequence[float]) -> Hand:
     return Hand(yaw, out, -arm.upper_arm_m * math.sin(shoulder) - arm.forearm_m * math.sin(shoulder + elbow))
 
 
-def angles_of(arm: Arm, hand: Hand) -> tuple[float, ...]:
-    """Elbow up. A place beyond reach gives the stretched arm that points at it."""
-    upper, fore, out = arm.upper_arm_m, arm.forearm_m, hand.out_m - arm.hand_m
-    elbow = math.acos(max(-1.0, min(1.0, (out**2 + hand.up_m**2 - upper**2 - fore**2) / (2 * upper * fore))))
-    shoulder = -math.atan2(hand.up_m, out) - math.atan2(fore * math.sin(elbow), upper + fore * math.cos(elbow))
-    return (hand.yaw_rad, shoulder, elbow, 0.0, -shoulder - elbow, 0.0)
+def angles_of(arm: Arm, hand: Hand, pitch_rad: float = 0.0) -> tuple[float, ...]:
+    """Elbow up, under a trunk with that pitch (nose up). A place beyond reach gives the arm stretched towards it."""
+    upper, fore = arm.upper_arm_m, arm.forearm_m
+    out, up = hand.out_m - arm.hand_m * math.cos(pitch_rad), hand.up_m + arm.hand_m * math.sin(pitch_rad)
+    elbow = math.acos(max(-1.0, min(1.0, (out**2 + up**2 - upper**2 - fore**2) / (2 * upper * fore))))
+    shoulder = -math.atan2(up, out) - math.atan2(fore * math.sin(elbow), upper + fore * math.cos(elbow))
+    return (hand.yaw_rad, shoulder, elbow, 0.0, pitch_rad - shoulder - elbow, 0.0)
 
 
 def hand_at(arm: Arm, observation: Observation, point_in_scene: Sequence[float]) -> Hand:

@@ -11,6 +11,8 @@ from dogbench.task.task import Task
 PATIENCE_S = 5.0
 _HAND_SPEED_M_S = 0.6
 _SLOWEST_ANSWER_S = 1.2
+# The wrist makes up for a slope, but not for the rocking of a trot, which stays under this.
+_ROCKING_RAD = 0.05
 
 
 class Body:
@@ -22,13 +24,18 @@ class Body:
         # Where the hand is told to be, and where it drifts to during a walk.
         self.hand = self.rest = hand_of(self._arm, seen.arm_rad.tolist())
         self._opening_m = task.robot.gripper.max_opening_m
+        self._pitch_rad = 0.0
 
     @property
     def here(self) -> complex:
         return complex(*self.seen.base_position_m[:2].tolist())
 
     def action(self, twist: Sequence[float] = STILL) -> Action:
-        return Action(twist, angles_of(self._arm, self.hand), self._opening_m)
+        x, y, z, w = self.seen.base_quat_xyzw.tolist()
+        pitch = 2 * (x * z - w * y)
+        self._pitch_rad += 0.1 * (pitch - self._pitch_rad)
+        slope = self._pitch_rad * min(1.0, max(0.0, abs(self._pitch_rad) / _ROCKING_RAD - 1))
+        return Action(twist, angles_of(self._arm, self.hand, slope), self._opening_m)
 
     def tucked(self, above_ground_m: float) -> Hand:
         shoulder_m = self.robot.standing_height_m + self._arm.shoulder_position_m[2]

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -39,11 +39,18 @@ class Hopeless(Exception):
     """The dog is stuck or down, or has lost the bottle."""
 
 
+class Blocked(Exception):
+    """The way is barred for now; another may do."""
+
+
 class Walk:
     def __init__(self, body: Body) -> None:
         self._body = body
         # Asked every few periods of a walk, which is given up on a no.
         self.is_worthwhile: Callable[[], bool] = lambda: True
+        # Given each twist, it says what share of it to use. Time lost that way does not count as being stuck.
+        self.restraint: Callable[[Sequence[float]], float] | None = None
+        self._held_back_s = 0.0
 
     def visit(self, visit: Visit) -> Iterator[Action]:
         facing = cmath.phase(visit.target - visit.stance)
@@ -93,7 +100,7 @@ class Walk:
         """The error in each control period while it is too large. It must keep falling, so no walk lasts for ever."""
         best, deadline_s = math.inf, 0.0
         while (now := error()) > tolerance:
-            time_s = self._body.seen.time_s
+            time_s = self._body.seen.time_s - self._held_back_s
             if now < best - _ARRIVED_M:
                 best, deadline_s = now, time_s + PATIENCE_S
                 if not self.is_worthwhile():
@@ -112,4 +119,8 @@ class Walk:
         velocity /= max(1.0, math.hypot(velocity.real / forwards, velocity.imag / sideways))
         yaw_rate = max(-turning, min(turning, 3.0 * wrap(heading - yaw)))
         body.hand = body.hand.towards(body.rest, 0.06)
+        if self.restraint:
+            share = self.restraint((velocity.real, velocity.imag, yaw_rate))
+            velocity, yaw_rate = share * velocity, share * yaw_rate
+            self._held_back_s += (1 - share) * body.period_s
         return body.action((velocity.real, velocity.imag, yaw_rate))

@@ -11,7 +11,6 @@ from dogbench.task.objects import SceneObject
 from dogbench.task.robot import ARM, Robot
 from dogbench.task.task import CONTROL_PERIOD_S
 
-SPEED_M_S = 0.8
 _ROOM_M = 0.35
 _WAIT_S = 1.5
 
@@ -27,7 +26,7 @@ def _gap_m(point: complex, capsule: Capsule) -> float:
 
 class _Walker:
     def __init__(self, person: SceneObject) -> None:
-        self.radius_m, self._speed_m_s = person.size_m[0] / 2, person.speed_m_s or SPEED_M_S
+        self.radius_m, self._speed_m_s = person.size_m[0] / 2, person.walking_m_s
         self._points = [complex(*point[:2]) for point in (person.position, *(person.path or ()))]
         self._marks_m = [0.0, *accumulate(abs(b - a) for a, b in pairwise(self._points))]
         self._along_m, self._way, self._waited_s = 0.0, 1, 0.0
