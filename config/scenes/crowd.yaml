@@ -10,4 +10,5 @@ objects:
   third: {type: person, position: [5.0, -2.5, 0.0], radius: 0.25, height: 1.8, path: [[5.4, 3.5]], speed_m_s: 0.9}
 
 robot_start_pose: {position: [-0.5, -1.2, 0.0], orientation: [0, 0, 0.7071068, 0.7071068]}
+variation: {table_position_m: 0.15, table_yaw_rad: 0.15, walker_start_share: 1.0, walker_speed_m_s: 0.2}
 success_conditions: {max_time_seconds: 180}

@@ -13,4 +13,5 @@ objects:
   east_wall: {type: box, position: [6.85, 0.0, 0.0], dimensions: [0.1, 4.4, 1.2]}
 
 robot_start_pose: {position: [-1.2, -1.0, 0.0], orientation: [0, 0, 0.7071068, 0.7071068]}
+variation: {table_position_m: 0.15, table_yaw_rad: 0.15, rough_patterns: true}
 success_conditions: {max_time_seconds: 180}

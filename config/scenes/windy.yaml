@@ -7,5 +7,6 @@ objects:
   delivery_destination: {type: table, position: [6.0, 1.0, 0.0], dimensions: [0.8, 1.0, 0.8]}
 
 robot_start_pose: {position: [1.5, -1.0, 0.0]}
+variation: {table_position_m: 0.15, table_yaw_rad: 0.15}
 success_conditions: {max_time_seconds: 120}
 conditions: {wind_n: 25, shove_n_s: 12}

@@ -158,7 +158,7 @@ def _with_marks(fate: Fate, marks: list[Event]) -> Fate:
     return replace(fate, shortfall=f"was marked as grasped at {seconds(last.t_ns):.2f} s, and never as delivered")
 
 
-def fate_of(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
+def _fate_of(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
     marks = [mark for mark in episode.marks(*BOTTLE_MARKS) if mark.bottle == index]
     stages = [mark for mark in marks if mark.kind != "delivered"]
     t_ns = episode.bottles[index].t_ns if index in episode.bottles else NO_STAMPS
@@ -170,3 +170,19 @@ def fate_of(episode: Episode, scene: Scene, index: int, end_ns: int) -> Fate:
             return _with_marks(then, [*(mark for mark in stages if mark.t_ns <= call.t_ns), call])
     fate = _sensed(episode, scene, index, end_ns)
     return fate if fate.confirmed_ns is not None else _with_marks(fate, stages)
+
+
+def _in_turn(fate: Fate, later: dict[str, Fate]) -> Fate:
+    """A referee's delivery is taken to be in turn, because a ruling's stamp is not the time of the event."""
+    if fate.confirmed_ns is None or fate.evidence == "referee":
+        return fate
+    for name, other in later.items():
+        if other.confirmed_ns is not None and other.confirmed_ns < fate.confirmed_ns:
+            return replace(fate, at_rest_ns=None, confirmed_ns=None, shortfall=f"came out of order, after {name!r}")
+    return fate
+
+
+def fates_of(episode: Episode, scene: Scene, end_ns: int) -> tuple[Fate, ...]:
+    """In the order of the deliveries. One may be skipped, but then it can no longer be made."""
+    fates = [(delivery.bottle, _fate_of(episode, scene, at, end_ns)) for at, delivery in enumerate(scene.deliveries)]
+    return tuple(_in_turn(fate, dict(fates[at + 1 :])) for at, (_, fate) in enumerate(fates))

@@ -9,6 +9,7 @@ from dogbench.episode.episode import Episode, Floats, Poses, Stamps
 from dogbench.scoring.series import has_orientation, ns, tilt_cosine
 from dogbench.task.frames import SCENE_FRAME, into_frame
 from dogbench.task.rules import FallRules
+from dogbench.task.terrain import Terrain
 
 _PLANAR = 1e-9
 _LOWEST_DOG_M = 0.1
@@ -49,17 +50,30 @@ def _travel_m(base: Poses, min_speed_m_s: float) -> Floats:
     return np.asarray(np.cumsum(lengths)[leg] + np.abs(points - corners[leg]))
 
 
-def _height(episode: Episode, base: Poses) -> list[Sign]:
-    robot, rules, z = episode.setup.robot, episode.setup.rules.fall, base.position_m[:, 2]
+def _share_of_height(episode: Episode, base: Poses) -> Floats | None:
+    """How much of its standing height the trunk has, above the ground under it."""
+    robot, scene, rules, (x, y, z) = episode.setup.robot, episode.setup.scene, episode.setup.rules, base.position_m.T
+    terrain = Terrain(scene) if scene and base.frame == SCENE_FRAME else None
+    if terrain:
+        z = z - terrain.heights_m(x, y)
     standing_m = robot.standing_height_m if robot else float(z[0])
     if standing_m < _LOWEST_DOG_M:
-        return []
-    # The ground may fall away as steeply as stairs do, but only as the robot travels.
-    lifted = z + rules.steepest_descent * _travel_m(base, episode.setup.rules.motion.min_speed_m_s)
+        return None
+    if terrain and not terrain.is_flat:
+        return np.asarray(z / standing_m)
+    # Ground that no scene describes may fall away as steeply as stairs do, but only as the robot travels.
+    lifted = z + rules.fall.steepest_descent * _travel_m(base, rules.motion.min_speed_m_s)
     share = 1 - (np.maximum.accumulate(lifted) - lifted) / standing_m
-    if robot and episode.setup.scene and base.frame == SCENE_FRAME:
+    if robot and terrain:
         # That allowance hides part of a collapse at speed, so a drop too steep for stairs is taken from the floor.
-        share = np.where(share < rules.recovered_height_fraction, np.minimum(share, z / standing_m), share)
+        share = np.where(share < rules.fall.recovered_height_fraction, np.minimum(share, z / standing_m), share)
+    return np.asarray(share)
+
+
+def _height(episode: Episode, base: Poses) -> list[Sign]:
+    rules, share = episode.setup.rules.fall, _share_of_height(episode, base)
+    if share is None:
+        return []
     down = share < rules.height_fraction
     unsteady = down | (share < rules.recovered_height_fraction)
     return [Sign("the trunk sank, by the base poses", base.t_ns, base.t_ns[unsteady], base.t_ns[down])]

@@ -11,15 +11,17 @@ from dogbench.scoring.series import Flags, latest, ns, tilt_cosine
 from dogbench.task.objects import SceneObject
 from dogbench.task.robot import FINGER_JOINTS
 from dogbench.task.scene import Scene
+from dogbench.task.terrain import Terrain
 
 FLOOR = -1
 # Wide enough that noise and the bobbing of a trot stay far below g; a fall of 12 cm still shows.
 _FREE_FALL_WINDOW_S = 0.1
+_AROUND = np.r_[0, np.exp(2j * np.pi * np.arange(8) / 8)]
 
 
 @dataclass(frozen=True)
 class Track:
-    """``support`` indexes the scene's obstacles. ``gripped`` is false where nothing senses the grip."""
+    """``support`` indexes the scene's obstacles; any ground is ``FLOOR``. ``gripped`` is false without a sensor."""
 
     poses: Poses
     support: NDArray[np.intp]
@@ -38,10 +40,20 @@ class Track:
         return "poses and the gripper joint" if self.by_gripper[: last + 1].any() else "poses"
 
 
-def _support(scene: Scene, poses: Poses, radius_m: float) -> tuple[NDArray[np.intp], Floats]:
+def _ground_m(terrain: Terrain, poses: Poses, spread_m: Floats) -> Floats:
+    """The highest ground below the bottle and within ``spread_m`` of its centre: it may lie across a step."""
+    x, y, z = poses.position_m.T
+    if terrain.is_flat:
+        return np.zeros(len(z))
+    points = x + 1j * y + _AROUND[:, None] * spread_m
+    heights = terrain.heights_m(points.real, points.imag)
+    return np.asarray(np.where(heights < z, heights, heights[0]).max(axis=0))
+
+
+def _support(scene: Scene, poses: Poses, radius_m: float, ground_m: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The highest surface under the bottle's centre or, failing that, under its rim."""
     x, y, z = poses.position_m.T
-    support, top_m = np.full(len(z), FLOOR), np.zeros(len(z))
+    support, top_m = np.full(len(z), FLOOR), ground_m.copy()
     solids = sorted(enumerate(scene.obstacles.values()), key=lambda item: item[1].top_m)
     for margin_m in (radius_m, 0.0):
         for index, solid in solids:
@@ -85,8 +97,10 @@ def track_of(episode: Episode, scene: Scene, index: int) -> Track:
     bottle: SceneObject = scene.bottles[index]
     width, _, height = bottle.size_m
     cosine = np.clip(tilt_cosine(poses.quat_xyzw), -1, 1)
-    lowest_m = poses.position_m[:, 2] - (height * np.abs(cosine) + width * np.sqrt(1 - cosine**2)) / 2
-    support, top_m = _support(scene, poses, width / 2)
+    sine = np.sqrt(1 - cosine**2)
+    lowest_m = poses.position_m[:, 2] - (height * np.abs(cosine) + width * sine) / 2
+    ground_m = _ground_m(Terrain(scene), poses, (height * sine + width * np.abs(cosine)) / 2)
+    support, top_m = _support(scene, poses, width / 2, ground_m)
     destination = list(scene.obstacles).index(scene.deliveries[index].destination)
     clear = lowest_m - top_m >= rules.grasp.clearance_m
     on_destination = (support == destination) & (np.abs(lowest_m - top_m) <= rules.delivery.height_m)

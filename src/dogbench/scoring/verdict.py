@@ -9,7 +9,7 @@ from dogbench.episode.result import Outcome
 from dogbench.episode.ruling import standing, taken_back
 from dogbench.errors import InputError
 from dogbench.scoring.align import began_at, cut, from_start, in_scene
-from dogbench.scoring.bottle import BOTTLE_MARKS, Fate, fate_of
+from dogbench.scoring.bottle import BOTTLE_MARKS, Fate, fates_of
 from dogbench.scoring.collisions import Collisions, find_collisions
 from dogbench.scoring.falls import Fall, find_falls
 from dogbench.scoring.series import NO_STAMPS, is_whole, ns, seconds, standing_in
@@ -71,7 +71,7 @@ def _back_at_start(episode: Episode, scene: Scene, after_ns: int, end_ns: int) -
 def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) -> Findings:
     episode, scene = cut(episode, end_ns), episode.setup.scene
     if fates is None:
-        fates = tuple(fate_of(episode, scene, index, end_ns) for index in range(len(scene.deliveries))) if scene else ()
+        fates = fates_of(episode, scene, end_ns) if scene else ()
     seen = bool(fates) and all(fate.seen for fate in fates)
     done_ns = confirmed_ns = None
     if scene and all(fate.confirmed_ns is not None for fate in fates):

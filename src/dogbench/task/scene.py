@@ -8,14 +8,15 @@ from pydantic import Field, field_validator, model_validator
 
 from dogbench.task import files
 from dogbench.task.conditions import Ranges
-from dogbench.task.files import Angle, Coordinate, FieldError, Model, NonNegative, Point, choices
+from dogbench.task.files import Coordinate, FieldError, Model, Point, choices
 from dogbench.task.frames import yaw_of
-from dogbench.task.objects import GROUND, SceneObject
+from dogbench.task.objects import SEATED_M, SceneObject
+from dogbench.task.ranges import NO_VARIATION, Generate
+from dogbench.task.ranges import Variation as Variation
 
 MAX_BOTTLES = 8
 MAX_OBJECTS = 200
 MAX_TIME_S = 3600.0
-_SEATED_M = 0.005
 _AREA_MARGIN_M = 1.0
 
 
@@ -26,7 +27,7 @@ class StartPose(Model):
     @model_validator(mode="after")
     def _stands_on_the_floor(self) -> "StartPose":
         if self.position[2] != 0:
-            raise FieldError("position", f"z must be 0, which means standing on the floor, got {self.position[2]:g}")
+            raise FieldError("position", f"z must be 0, which means standing on the ground, got {self.position[2]:g}")
         x, y, z, w = self.orientation
         if math.hypot(x, y) > 0.01 or abs(math.hypot(z, w) - 1) > 0.02:
             raise FieldError("orientation", "must be a unit quaternion [x, y, z, w] about z, such as [0, 0, 0, 1]")
@@ -67,18 +68,6 @@ class SuccessConditions(Model):
         return wanted
 
 
-class Variation(Model):
-    """Half-widths of the uniform ranges that an episode's seed draws from."""
-
-    start_position_m: NonNegative = 0.3
-    start_yaw_rad: Annotated[Angle, Field(ge=0)] = 0.5
-    bottle_position_m: NonNegative = 0.1
-    bottle_along_edge_m: NonNegative = 0.0
-
-
-NO_VARIATION = dict.fromkeys(Variation.model_fields, 0.0)
-
-
 class Delivery(Model):
     bottle: str = "water_bottle"
     destination: str = "delivery_destination"
@@ -96,6 +85,7 @@ class Scene(Model):
     variation: Variation = Field(default_factory=Variation)
     bounds: Bounds | None = None
     conditions: Ranges | None = None
+    generate: Generate | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -134,6 +124,15 @@ class Scene(Model):
             raise FieldError("bounds", f"must contain the robot's start, which is at x = {x:g}, y = {y:g}")
         return self
 
+    @model_validator(mode="after")
+    def _ranges_suit_the_objects(self) -> "Scene":
+        self.variation.check_against(self.objects)
+        if self.generate:
+            self.generate.check_against(self.objects)
+            if self.bounds:
+                raise FieldError("bounds", "leave it out: with generate, the walls bound the floor")
+        return self
+
     def _check_seated(self, delivery: Delivery) -> None:
         bottle, field = self.objects[delivery.bottle], f"objects.{delivery.bottle}.position"
         source = self.source_of(delivery.bottle)
@@ -141,7 +140,7 @@ class Scene(Model):
             raise FieldError(field, "x and y are not over any table; the bottle must start on one")
         if source == delivery.destination:
             raise FieldError(field, f"already on its destination {source!r}; it must start on another table")
-        if abs(bottle.bottom_m - self.objects[source].top_m) > _SEATED_M:
+        if abs(bottle.bottom_m - self.objects[source].top_m) > SEATED_M:
             centre = self.objects[source].top_m + bottle.size_m[2] / 2
             raise FieldError(field, f"z is the bottle's centre, so must be {centre:g} to stand on {source!r}")
 
@@ -151,15 +150,22 @@ class Scene(Model):
         under = [name for name, table in self.objects.items() if table.type == "table" and table.covers(x, y)]
         return min(under, key=lambda name: abs(self.objects[name].top_m - self.objects[bottle].bottom_m), default=None)
 
+    def carrier_of(self, name: str) -> str | None:
+        """The name of the table or box on which that object stands, if any."""
+        (x, y, _), bottom_m = self.objects[name].position, self.objects[name].bottom_m
+        if bottom_m <= SEATED_M:
+            return None
+        level = ((key, solid) for key, solid in self.obstacles.items() if abs(solid.top_m - bottom_m) <= SEATED_M)
+        return next((key for key, solid in level if solid.bottom_m < bottom_m and solid.covers(x, y)), None)
+
     @property
     def obstacles(self) -> dict[str, SceneObject]:
         """What stands still and cannot be walked on."""
-        others = ("cylinder", *GROUND)
-        return {name: found for name, found in self.objects.items() if found.type not in others and not found.path}
+        return {name: found for name, found in self.objects.items() if found.is_obstacle}
 
     @property
     def grounds(self) -> list[SceneObject]:
-        return [found for found in self.objects.values() if found.type in GROUND]
+        return [found for found in self.objects.values() if found.is_ground]
 
     @property
     def walkers(self) -> list[SceneObject]:

@@ -11,10 +11,9 @@ import numpy as np
 
 from dogbench.task.draws import stream
 from dogbench.task.frames import Quaternion, Vector, product, quat_of_yaw
-from dogbench.task.objects import SceneObject
+from dogbench.task.objects import SEATED_M, SceneObject
 from dogbench.task.scene import Scene
 
-TILE_M = 0.4
 _SAMPLE_M, _ACROSS_M = 0.05, 0.02
 
 
@@ -35,8 +34,7 @@ class _Patch:
         self.corner = complex(*ground.position[:2]) - complex(self.length_m, self.width_m) / 2 * self.turn
         self.is_slope, steps = ground.type == "ramp", ground.steps or 1
         if ground.type == "rough":
-            shape = [max(1, round(side / (ground.tile_m or TILE_M))) for side in (self.length_m, self.width_m)]
-            self.tiles = self.rise_m * stream(ground.pattern or 0, "tiles").uniform(0.05, 1, shape)
+            self.tiles = self.rise_m * stream(ground.pattern or 0, "tiles").uniform(0.05, 1, ground.tiles)
         else:
             self.tiles = self.rise_m * np.arange(1, steps + 1)[:, None] / steps
         self.rows: list[list[float]] = self.tiles.tolist()
@@ -84,6 +82,7 @@ class Terrain:
     def __init__(self, scene: Scene) -> None:
         self._patches = [_Patch(ground) for ground in scene.grounds]
         self.is_flat = not self._patches
+        self.roughness_m = max((patch.rise_m for patch in self._patches if patch.ground.type == "rough"), default=0.0)
 
     def height_m(self, point: complex) -> float:
         """At x + iy."""
@@ -92,6 +91,16 @@ class Terrain:
     def heights_m(self, x: Any, y: Any) -> Any:
         points = np.asarray(x) + 1j * np.asarray(y)
         return np.maximum.reduce([np.zeros(points.shape), *(patch.heights_m(points) for patch in self._patches)])
+
+    def under(self, solid: SceneObject) -> tuple[float, float]:
+        """The lowest and the highest ground within its outline."""
+        if self.is_flat:
+            return 0.0, 0.0
+        # A hair inside, so that a thing may stand flush with an edge.
+        along, across = (np.linspace(-0.5, 0.5, 7) * max(side - SEATED_M, 0) for side in solid.size_m[:2])
+        points = solid.place + (along[:, None] + 1j * across) * cmath.rect(0.5**0.5 if solid.radius else 1, solid.yaw)
+        heights = self.heights_m(points.real, points.imag)
+        return float(heights.min()), float(heights.max())
 
     def blocks(self) -> list[tuple[SceneObject, Block]]:
         """The solids that a simulator or a camera builds it from."""

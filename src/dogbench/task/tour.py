@@ -11,6 +11,7 @@ import shapely
 from dogbench.task.floor import FloorPlan, Points, footprints, outline, straight, union
 from dogbench.task.robot import Robot
 from dogbench.task.scene import Scene
+from dogbench.task.terrain import Terrain
 
 _SPACING_M = 0.03
 
@@ -90,19 +91,42 @@ def shortest_tour(floor: FloorPlan, layers: Sequence[Points]) -> tuple[float, li
     return length, [int(keep[index]) for keep, index in zip(kept, chosen, strict=True)]
 
 
+def _reaching(
+    scene: Scene, robot: Robot, floor: FloorPlan, region: Any, foot_m: float, hand_m: float, also: Points
+) -> Points:
+    """Stances at the reach that the arm has from the ground under each."""
+    terrain = Terrain(scene)
+    if terrain.is_flat:
+        return stances(scene, robot, floor, region, foot_m, robot.reach_at(hand_m), also=also).positions
+
+    def reaches_m(x: Any, y: Any) -> Points:
+        levels_m, index = np.unique(terrain.heights_m(x, y).round(2), return_inverse=True)
+        return np.array([robot.reach_at(hand_m - level) for level in levels_m])[index.ravel()]
+
+    x_min, y_min, x_max, y_max = region.buffer(robot.working_reach_m).bounds
+    nearby = np.unique(reaches_m(*np.meshgrid(np.linspace(x_min, x_max, 25), np.linspace(y_min, y_max, 25))))[::-1]
+    # A slope has a reach for every height, so only the longest of those that are nearly alike is tried.
+    distinct = nearby[np.unique((nearby[0] - nearby) // _SPACING_M, return_index=True)[1]]
+    found = []
+    for reach_m in distinct.tolist():
+        positions = stances(scene, robot, floor, region, foot_m, reach_m, also=also).positions
+        found.append(positions[reaches_m(*positions.T) >= reach_m - _SPACING_M])
+    return np.vstack(found)
+
+
 def delivery_layers(scene: Scene, robot: Robot, floor: FloorPlan, start: Points, bottles: Points) -> list[Points]:
     """The start, then for each bottle (n, 2) the stances that reach it and those that reach its destination."""
     layers = [floor.nearest_free(start)[None]]
     for place, bottle, table in zip(bottles, scene.bottles, scene.destinations, strict=True):
         for region, height in ((shapely.Point(place), bottle.bottom_m), (outline(table), table.top_m)):
-            reach = robot.reach_at(height + bottle.size_m[2] / 2)
-            layers.append(stances(scene, robot, floor, region, height, reach, also=layers[-1]).positions)
+            layers.append(_reaching(scene, robot, floor, region, height, height + bottle.size_m[2] / 2, layers[-1]))
     return layers
 
 
 def ideal_path_m(scene: Scene, robot: Robot, start: Points, bottles: Points, near_start_m: float = 0.0) -> float:
     """The least that a robot of this footprint and reach must walk; infinite if it cannot deliver."""
-    floor = FloorPlan(scene.obstacles.values(), robot.footprint.half_width_m)
+    barriers = [*scene.obstacles.values(), *Terrain(scene).cliffs(robot.highest_step_m)]
+    floor = FloorPlan(barriers, robot.footprint.half_width_m)
     layers = delivery_layers(scene, robot, floor, start, bottles)
     if scene.success_conditions.robot_near_start:
         ring = shapely.get_coordinates(shapely.Point(start).buffer(near_start_m))
