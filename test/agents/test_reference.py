@@ -4,14 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from agents.clean import delivery
 from dogbench.agents.planner import Planner
 from dogbench.agents.reference import Reference
-from dogbench.episode.setup import Setup
-from dogbench.runner.episode import run_episode
 from dogbench.sim.bullet import Bullet
-from dogbench.task.profile import load_profile
-from dogbench.task.rules import load_rules
-from dogbench.task.task import CONTROL_PERIOD_S, Task, vary
+from dogbench.task.task import CONTROL_PERIOD_S, Task
 from sim.rig import observe, simulator
 from task.layouts import BASIC, ORDINARY, ROBOT, bottle, box, scene, table
 
@@ -20,14 +17,6 @@ from task.layouts import BASIC, ORDINARY, ROBOT, bottle, box, scene, table
 def backend():
     with closing(Bullet()) as bullet:
         yield bullet
-
-
-def delivery(backend, where, seed, folder):
-    setup = Setup(rules=load_rules(), profile=load_profile(), scene=vary(where, ROBOT, seed), robot=ROBOT)
-    result = run_episode(backend, Reference(), setup, folder / "bag")
-    assert result.outcome == "delivered", result.reason
-    assert (result.measures.falls, result.measures.collision_impulse_n_s) == (0, 0)
-    return result
 
 
 def gives_up_s(sim, told=BASIC, meddle=lambda action: action):

@@ -13,8 +13,8 @@ OPEN_FLOOR = scene(robot_start_pose=start(0, -40))
 STRETCHED = (0.0,) * 6
 
 
-def simulator(backend, where=OPEN_FLOOR, robot=ROBOT):
-    return Simulator(backend, Task(where, robot))
+def simulator(backend, where=OPEN_FLOOR, robot=ROBOT, seed=0):
+    return Simulator(backend, Task(where, robot), seed)
 
 
 def drive(sim, action, seconds):
@@ -24,7 +24,7 @@ def drive(sim, action, seconds):
 
 
 def observe(sim, period):
-    pose, twist, _, joints, bottles, touches = sim.state
+    pose, twist, _, joints, bottles, touches, _ = sim.state
     return Observation.of(period * CONTROL_PERIOD_S, pose, twist, joints, touches.feet, bottles, touches.grips)
 
 

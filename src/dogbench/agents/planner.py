@@ -26,6 +26,7 @@ _BACKING_M = np.arange(0.0, 0.6, 0.05)
 _CLOSER_M = np.arange(0.0, 0.5, 0.04)
 # Ground within this of a level counts as that level.
 _LEVEL_M = 0.08
+_ASIDE_M = 1.3
 # Shares of the cruising speed.
 _PACES = {"stairs": 0.6, "ramp": 0.8}
 
@@ -91,6 +92,18 @@ class Planner:
         """To the free point nearest the goal, round these people too; none if there is none."""
         routes = (floor.route(floor.nearest(here), floor.nearest(goal)) for floor in self._maps(people))
         return next(filter(None, routes), [])
+
+    def detour(self, here: complex, goal: complex, people: Sequence[SceneObject]) -> list[Waypoint]:
+        """Round these people. If they bar every way, the dog may be what hems them in, so it steps aside first."""
+        around = self.route(here, goal, people)
+        if not people or (around and abs(around[-1].point - goal) < 1e-6):
+            return around
+        towards = min((person.place - here for person in people), key=abs)
+        spots = (here + turn * _ASIDE_M * towards / abs(towards) for turn in (1j, -1j, -1))
+        asides = [aside for spot in spots if (aside := self.route(here, spot, people))]
+        aside = max(asides, key=lambda way: abs(((way[-1].point - here) / towards).imag), default=[])
+        onward = self.route(aside[-1].point if aside else here, goal)
+        return onward and [*aside, *onward[bool(aside) :]]
 
     def _options(self, floor: FloorPlan, region: Any, table: SceneObject, height_m: float, others: Any) -> _Options:
         """The farthest stances that will do, each with the nearest free point straight behind it."""

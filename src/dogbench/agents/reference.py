@@ -44,23 +44,20 @@ class Reference:
         return min(pace, self._give_way.share(twist, people.tolist())) if len(people) else pace
 
     def _travel(self, waypoints: list[Waypoint], go: Callable[[list[Waypoint]], Iterator[Action]]) -> Iterator[Action]:
-        """Whenever people block the way for long, go round them; or, if no way does, keep waiting."""
+        """Whenever people block the way for long, take another."""
         for _ in range(_DETOURS):
             try:
                 yield from go(waypoints)
                 return
             except Blocked:
-                here, goal = self._body.here, waypoints[-1].point
-                waypoints = self._planner.route(here, goal, self._people_near())
-                if not waypoints or abs(waypoints[-1].point - goal) > 1e-6:
-                    waypoints = self._planner.route(here, goal)
+                waypoints = self._planner.detour(self._body.here, waypoints[-1].point, self._people_near())
                 if not waypoints:
                     break
         raise Hopeless
 
     def _people_near(self) -> list[SceneObject]:
         return [
-            walker.model_copy(update={"position": (x, y, 0.0)})
+            walker.placed(complex(x, y), 0.0, 0.0)
             for walker, (x, y, _, _) in zip(self._walkers, self._body.seen.people.tolist(), strict=True)
             if abs(complex(x, y) - self._body.here) < _IN_THE_WAY_M
         ]
