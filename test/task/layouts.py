@@ -86,3 +86,26 @@ ORDINARY = {
     ),
     "back to the start": scene(success_conditions={"robot_near_start": True}),
 }
+
+
+def ground(kind, x, y, length, width, height, yaw=0.0, **keys):
+    return table(x, y, length, width, height, yaw) | {"type": kind} | keys
+
+
+def raised(thing, by_m):
+    x, y, z = thing["position"]
+    return thing | {"position": [x, y, z + by_m]}
+
+
+def walker(x, y, *path, **keys):
+    return person(x, y) | {"path": path} | keys
+
+
+def terrace(objects=None, **keys):
+    """The destination is at x = 9 on a platform 0.4 m high, from x = 6 to 12. A ramp leads up to it along y = 2."""
+    upstairs = {
+        "platform": ground("platform", 9, 2, 6, 8, 0.4),
+        "way_up": ground("ramp", 5, 2, 2, 2, 0.4),
+        "delivery_destination": raised(table(9, 2), 0.4),
+    }
+    return scene(upstairs | (objects or {}), **keys)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dogbench.errors import InputError
-from dogbench.task.task import check_feasible, vary
+from dogbench.task.feasibility import check_feasible
+from dogbench.task.variation import vary
 from task.layouts import BASIC, ROBOT, bottle, scene, start, table
 
 
