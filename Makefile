@@ -53,12 +53,14 @@ check: $(PLAIN)/tools
 
 bench: $(PLAIN)/tools ros .venvs/mpc/ready .venvs/baglab/ready
 	$(PLAIN)/bin/python benchmarks/episodes.py --peer .venvs/mpc/bin/python
+	$(PLAIN)/bin/python benchmarks/scenes.py
 	$(IN_ROS) python benchmarks/ros_graph.py
 	$(WITH_TESTS) python benchmarks/driver.py stops
 	$(PLAIN)/bin/python benchmarks/rescoring.py --baglab .venvs/baglab/bin/python
 
 evidence: $(PLAIN)/tools ros
 	$(PLAIN)/bin/python benchmarks/evidence.py $(ARGS)
+	$(PLAIN)/bin/python benchmarks/suite.py
 	PYTHONPATH=test $(PLAIN)/bin/python benchmarks/noise.py
 	DOGBENCH_DAMAGE_SEEDS=900 $(PLAIN)/bin/pytest -q -n 2 --timeout 0 test/bags/test_damage.py
 	$(WITH_TESTS) python benchmarks/rehearsal.py

@@ -80,7 +80,7 @@ def resident_mb(pid):
 def memory(folder):
     samples = []
 
-    def sample(_):
+    def sample(*_):
         samples.append([resident_mb(os.getpid()), resident_mb(multiprocessing.active_children()[0].pid)])
 
     run(Plan(episodes=200, seed=FIRST_SEED, out=folder), workers=1, on_result=sample)

@@ -22,7 +22,9 @@ from trial_day import Day
 
 def dogbench(*words):
     command = [sys.executable, "-m", "dogbench", *map(str, words), "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True).stdout)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert not done.returncode, done.stderr
+    return json.loads(done.stdout)
 
 
 def deliveries(folder, episodes, seed):
@@ -34,6 +36,9 @@ def deliveries(folder, episodes, seed):
         print(
             f"{run['source']}: {summary['delivered']} of {summary['episodes']} delivered, score {summary['score']:.3f}"
         )
+    for episode in emulated["episodes"]:
+        if episode["outcome"] != "delivered":
+            print(f"  seed {episode['seed']}: {episode['outcome']}: {episode['reason']}")
     scores = {episode["seed"]: episode["score"] for episode in simulated["episodes"]}
     gaps = [abs(e["score"] - scores[e["seed"]]) for e in emulated["episodes"] if e["score"] is not None]
     is_equal = dogbench("score", folder / "emulated") == emulated

@@ -42,7 +42,7 @@ def simulated(seed):
         session = Session(backend, setup)
         agent.reset(session.task)
         while not session.ending and session.elapsed_s < 40:
-            session.step(agent.act(session.observe()))
+            session.step(agent.act(session.observation))
         return setup, backend.states
 
 

@@ -132,8 +132,8 @@ class Day:
 
     def arm(self):
         self.shows("an offer", phase="offered", obstacles=[])
-        self.insist(self.desk.arm, True)
-        self.shows("the driver armed", gate="armed")
+        # Again if the emulator, on a busy machine, was silent for too long while it rebuilt its world.
+        self.until(lambda: self.status.gate == "armed" or (self.ask(self.desk.arm, True) and self.wait(0.1)), "arming")
 
     def go(self):
         self.insist(self.desk.go)

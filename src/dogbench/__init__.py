@@ -4,14 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dogbench.agents.policy import Policy
     from dogbench.episode.action import Action
     from dogbench.episode.observation import Observation
     from dogbench.task.task import Task
 
 __version__ = "0.1.0"
-__all__ = ["Action", "Observation", "Task"]
+__all__ = ["Action", "Observation", "Policy", "Task"]
 
-_HOMES = {"Action": "episode.action", "Observation": "episode.observation", "Task": "task.task"}
+_HOMES = {
+    "Action": "episode.action",
+    "Observation": "episode.observation",
+    "Policy": "agents.policy",
+    "Task": "task.task",
+}
 
 
 def __getattr__(name: str) -> object:

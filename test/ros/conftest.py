@@ -21,7 +21,10 @@ def start_graph(request, tmp_path):
             words = [f"{name}:={value}" for name, value in arguments.items()]
             started.append(spawn(["ros2", "launch", "water_delivery", f"{graph}.launch.py", *words], tmp_path))
         else:
-            flags = {f"--{name.replace('_', '-')}": value for name, value in arguments.items()}
+            flags = {
+                f"--{name.replace('_', '-').replace('conditions', 'condition')}": value
+                for name, value in arguments.items()
+            }
             words = [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
             started.append(start("graph", graph, *words, folder=tmp_path))
         return started[-1]

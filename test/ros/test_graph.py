@@ -120,3 +120,11 @@ def test_bad_input_gets_one_line_and_nothing_is_written(start_graph, tmp_path, a
     done = finish(start_graph(**arguments))
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_onboard_agent_senses_the_same_through_standard_messages(start_graph, tmp_path):
+    same = {"agent": f"{UNRULY}:Peers", "scene": "crowd", "episodes": 2}
+    done = finish(start_graph(**same, conditions="dropped_frames=0.3", out="o"))
+    assert done.returncode == 0, done.stderr
+    options = [f"--{name}={value}" for name, value in same.items()]
+    assert saved(tmp_path / "o") == as_json("run", *options, "--condition=dropped_frames=0.3", folder=tmp_path)

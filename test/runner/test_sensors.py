@@ -36,7 +36,7 @@ def test_standing_dog_feels_gravity_and_its_own_weight(session):
 
 
 def test_messages_say_what_the_agent_observes(session):
-    seen, observation = after(session, Action(twist=(0.4, 0, 0.3)), 40), session.observe()
+    seen, observation = after(session, Action(twist=(0.4, 0, 0.3)), 40), session.observation
     assert seen["joints"].name == list(JOINTS)
     assert seen["joints"].effort.tolist() == observation.joint_efforts.tolist()
     assert list(astuple(seen["base"].twist.twist.linear)[:3]) == observation.base_velocity_m_s.tolist()

@@ -17,11 +17,10 @@ from dogbench.task.task import Task
 
 SHIPPED = {
     "reference": "dogbench.agents.reference:Reference",
+    "seeing": "dogbench.agents.seeing.agent:Seeing",
     "idle": "dogbench.agents.idle:Idle",
     "stop_test": "dogbench.agents.stop_test:StopTest",
 }
-# What an agent's class may name as its ``inputs``. A real rig is armed only if it has them all.
-INPUTS = ("base", "legs", "arm", "bottle")
 _MAX_DETAIL = 400
 _NOT_THEIRS = ("<", str(Path(__file__).parents[1]), str(Path(importlib.__file__).parent))
 
@@ -56,13 +55,6 @@ def _import(place: str) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-def inputs_of(agent: type[Agent]) -> tuple[str, ...]:
-    """All of them, unless the class names some: it may use the word for something else."""
-    named = getattr(agent, "inputs", None)
-    is_ours = isinstance(named, tuple | list | set) and all(isinstance(part, str) and part in INPUTS for part in named)
-    return tuple(named or ()) if is_ours else INPUTS
 
 
 def agent_class(name: str) -> type[Agent]:

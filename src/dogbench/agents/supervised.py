@@ -6,7 +6,7 @@ import pickle
 import select
 import signal
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -15,9 +15,10 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from dogbench.agents.protocol import SHIPPED, Agent, agent_class, described, inputs_of
+from dogbench.agents.needs import Needs
+from dogbench.agents.protocol import SHIPPED, Agent, agent_class, described
 from dogbench.episode.action import Action, checked
-from dogbench.episode.observation import Observation
+from dogbench.episode.observation import NOBODY, Observation
 from dogbench.errors import AgentError, DogbenchError, InputError
 from dogbench.processes import become_child, reaper
 from dogbench.task.task import Task
@@ -30,7 +31,7 @@ T = TypeVar("T")
 
 
 class Supervised(Agent, Protocol):
-    inputs: tuple[str, ...]
+    needs: Needs
 
     def build(self) -> None:
         """Ahead of an episode, if it can be; otherwise its reset tries again and says why not."""
@@ -53,7 +54,7 @@ class InProcess:
 
     def __init__(self, name: str) -> None:
         self._class = agent_class(name)
-        self.inputs = inputs_of(self._class)
+        self.needs = Needs.of(self._class)
         self._agent: Agent | None = None
 
     def _built(self) -> Agent:
@@ -79,6 +80,7 @@ def _serve(name: str, pipe: Connection) -> None:
     os.setsid()  # so that whatever the agent starts can be ended with it
     become_child()
     agent: InProcess | None = None
+    readings: dict[str, Any] = {}
     with suppress(EOFError, ConnectionError):
         while True:
             step, argument = pickle.loads(pipe.recv_bytes())
@@ -86,14 +88,17 @@ def _serve(name: str, pipe: Connection) -> None:
             try:
                 agent = agent or InProcess(name)
                 if step == "act()":
-                    action = agent.act(Observation(np.frombuffer(argument).copy()))
+                    readings |= argument[3]
+                    values, people, imu = (part and np.frombuffer(part).copy() for part in argument[:3])
+                    walkers = people.reshape(-1, 4) if argument[1] else NOBODY
+                    action = agent.act(Observation(values, walkers, imu, **readings))
                     reply = tuple(getattr(action, field) for field in Action.__slots__)
                 elif step == "reset()":
                     agent.reset(argument)
                 elif step == "building the agent":
                     agent.build()
                 else:
-                    reply = agent.inputs
+                    reply = agent.needs
             except DogbenchError as error:
                 reply = error
             pipe.send_bytes(pickle.dumps(reply))
@@ -105,8 +110,9 @@ class InOwnProcess:
     def __init__(self, name: str, timeout_s: float) -> None:
         self._name, self._timeout_s = name, timeout_s
         self._process: BaseProcess | None = None
+        self._sent: Mapping[str, object] = {}
         try:
-            self.inputs = self._call("importing the agent", None, LOADING_FACTOR * timeout_s)
+            self.needs = self._call("importing the agent", None, LOADING_FACTOR * timeout_s)
         except DogbenchError as error:
             self.close()
             raise (error if isinstance(error, InputError) else InputError(f"agent {name!r}: {error}")) from None
@@ -116,13 +122,22 @@ class InOwnProcess:
             self._call("building the agent", None, LOADING_FACTOR * self._timeout_s)
 
     def reset(self, task: Task) -> None:
+        self._sent = {}
         try:
             self._call("reset()", task, LOADING_FACTOR * self._timeout_s)
         except InputError as error:  # it imported once, and no longer does
             raise AgentError(str(error)) from None
 
     def act(self, observation: Observation) -> Action:
-        return Action(*self._call("act()", observation.values.tobytes(), self._timeout_s))
+        # Arrays go as bytes, which pickle several times faster, and a scan or a frame only when it is new.
+        arrays = (
+            None if part is None else part.tobytes()
+            for part in (observation.values, observation.people, observation.imu)
+        )
+        readings = {"scan": observation.scan, "frame": observation.frame}
+        news = {name: reading for name, reading in readings.items() if reading is not self._sent.get(name, ...)}
+        self._sent = readings
+        return Action(*self._call("act()", (*arrays, news), self._timeout_s))
 
     def _start(self) -> BaseProcess:
         context = multiprocessing.get_context("spawn")

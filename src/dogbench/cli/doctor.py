@@ -44,24 +44,19 @@ def command(
     """Check a real rig before a trial, and list the metrics that it can measure. Nothing moves."""
     from dogbench.rig.checkup.report import examine
     from dogbench.rig.setups import rig_setups
-    from dogbench.rig.vetting import inputs_of
+    from dogbench.rig.vetting import vetted
     from dogbench.ros.graph import NO_AGENT
     from dogbench.ros.processes import require_ros
     from dogbench.ros.real_graph import RealGraph
     from dogbench.runs import folder
     from dogbench.task.profile import load_profile
-    from dogbench.task.task import Task
 
     if not 1 <= seconds <= 300:
         raise InputError(f"seconds: must be from 1 to 300, got {seconds:g}")
     graph = RealGraph(Plan(agent, scene, robot), namespace, profile=profile).completed()
     setup = rig_setups(load_profile(graph.profile), scene, robot, "real").unvaried
     with _stdout_kept_clear():
-        inputs = {
-            name: inputs_of(name, Task(setup.scene, setup.robot), graph.plan.agent_timeout_s)
-            for name in graph.agents
-            if name != NO_AGENT and setup.scene and setup.robot
-        }
+        _, inputs = vetted([name for name in graph.agents if name != NO_AGENT], setup, graph.plan)
         require_ros()
         sample, network, middleware = import_module("dogbench.ros.doctor").listen(setup, seconds)
     report = examine(sample, network, middleware, inputs, graph.prefix, out)

@@ -23,6 +23,8 @@ def sim(
     agent: options.Agent = Plan.agent,
     scene: options.Scene = Plan.scene,
     robot: options.Robot = Plan.robot,
+    track: options.Track = "",
+    condition: options.Conditions = None,
     episodes: options.Episodes = Plan.episodes,
     seed: options.Seed = Plan.seed,
     workers: Annotated[int | None, Option(hidden=True)] = None,
@@ -39,7 +41,7 @@ def sim(
     from dogbench.ros.processes import run_graph
 
     _ignore(workers)
-    plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout)
+    plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout, track, tuple(condition or ()))
     return run_graph(SimGraph(plan, namespace, domain_id, realtime=realtime), json)
 
 
@@ -49,6 +51,8 @@ def real(
     scene: Annotated[str, Option(metavar="NAME|FILE", help="The room. Without one nothing can be armed.")] = "",
     robot: options.RigRobot = "",
     profile: Annotated[str, Option(metavar="NAME|FILE", help="The rig. [default: go2_piper, or rehearsal]")] = "",
+    track: options.Track = "",
+    condition: options.Conditions = None,
     episodes: options.Episodes = Plan.episodes,
     seed: options.Seed = Plan.seed,
     workers: Annotated[int | None, Option(hidden=True)] = None,
@@ -67,6 +71,6 @@ def real(
     from dogbench.ros.real_graph import RealGraph
 
     _ignore(workers)
-    plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout)
+    plan = Plan(agent, scene, robot, episodes, seed, out, gui, agent_timeout, track, tuple(condition or ()))
     graph = RealGraph(plan, namespace, domain_id, profile=profile, emulate=emulate, referee=referee, observe=observe)
     return run_graph(graph.completed(), json)

@@ -4,21 +4,24 @@ from dogbench.cli import options
 
 
 def command(json: options.Json = False) -> None:
-    """List the agents, scenes, robots, rules and profiles that ship with dogbench."""
+    """List the agents, scenes, suites, robots, rules and profiles that ship with dogbench."""
     from dogbench.agents.protocol import SHIPPED, agent_class
     from dogbench.runs import folder, terminal
     from dogbench.task import shipped
     from dogbench.task.profile import load_profile
     from dogbench.task.robot import load_robot
     from dogbench.task.scene import load_scene
+    from dogbench.task.suite import load_suite
 
     def described(name: str) -> str:
         scene = load_scene(name)
-        return f"{scene.description} ({len(scene.deliveries)} bottle, {scene.time_limit_s:g} s)"
+        bottles = len(scene.deliveries)
+        return f"{scene.description} ({bottles} bottle{'s' * (bottles > 1)}, {scene.time_limit_s:g} s)"
 
     about = {
         "agents": {name: agent_class(name).__doc__ or "" for name in SHIPPED},
         "scenes": {name: described(name) for name in shipped.names("scenes")},
+        "suites": {name: load_suite(name).description for name in shipped.names("suites")},
         "robots": {name: load_robot(name).description for name in shipped.names("robots")},
         "rules": dict.fromkeys(shipped.names("rules"), ""),
         "profiles": {name: load_profile(name).description for name in shipped.names("profiles")},

@@ -11,6 +11,11 @@ Robot = Annotated[str, Option(metavar="NAME|FILE", help="A shipped robot or a ro
 Episodes = Annotated[int, Option(metavar="N", help="How many episodes to run.")]
 Seed = Annotated[int, Option(metavar="S", help="The first episode's seed; the next have S+1, S+2 and so on.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder for the run. [default: bags/run_DATE_TIME]")]
+Track = Annotated[str, Option(metavar="state|onboard", help="What the agent sees. [default: its own, or state]")]
+Conditions = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="Set a condition, or draw it: friction=0.4..1, lidar=off. Repeatable."),
+]
 Gui = Annotated[bool, Option("--gui", help="Show the simulation in a window, in real time.")]
 AgentTimeout = Annotated[float, Option(metavar="SECONDS", help="How long one action may take before it is a hang.")]
 Workers = Annotated[int | None, Option(metavar="N", min=1, max=1024, help="Processes. [default: the machine's cores]")]

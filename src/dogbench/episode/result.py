@@ -1,6 +1,6 @@
 """What the scorer says of one episode."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Outcome = Literal[
@@ -54,6 +54,9 @@ class Result:
     robot: str | None
     rules: str
     rules_fingerprint: str
+    track: str | None = None
+    suite: str | None = None
+    conditions: dict[str, float | bool | str] = field(default_factory=dict)
 
     @property
     def counts(self) -> bool:
@@ -64,7 +67,7 @@ class Result:
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "Result":
-        known = {key: data[key] for key in Result.__dataclass_fields__}
+        known = {key: data[key] for key in Result.__dataclass_fields__ if key in data}
         known["measures"], known["notes"] = Measures(**data["measures"]), tuple(data["notes"])
         known["events"] = tuple(Finding(**event) for event in data["events"])
         return Result(**known)

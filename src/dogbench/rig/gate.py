@@ -5,14 +5,16 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from dogbench.agents.needs import SENSORS
 from dogbench.episode.action import STILL, Action
 from dogbench.rig.senses import Pose, Senses
 from dogbench.task.profile import NONE, Profile
 from dogbench.task.robot import Robot
+from dogbench.task.scene import MAX_BOTTLES
 from dogbench.task.task import CONTROL_PERIOD_S
 
 COMMAND_TIMEOUT_S = 0.25
-_BATTERY_TIMEOUT_S = 10.0
+_BATTERY_TIMEOUT_S, _SIGHT_TIMEOUT_S = 10.0, 1.5
 _REMOTE_S = 0.5  # a touch still counts for this long, so that nobody arms with a stick held
 _FROZEN_S, _WALKING_M_S = 1.5, 0.1
 _CLOSING_M, _SQUEEZE_M = 0.003, 0.01
@@ -44,7 +46,8 @@ class Hazards:
             "legs": "legs" in self._senses.heard,
             "arm": self._profile.arm,
         }
-        return ["base", *(part for part, is_needed in needed.items() if is_needed or part in inputs)]
+        own = [part for part in ("odometry", *SENSORS) if part in inputs]
+        return ["base", *own, *(part for part, is_needed in needed.items() if is_needed or part in inputs)]
 
     def _silence(self, part: str, now_ns: int) -> str:
         if part in self._senses.heard:
@@ -52,11 +55,13 @@ class Hazards:
                 f"no fresh {part} state on {self._senses.heard[part][0]} for {self._senses.age_s(part, now_ns):.2f} s"
             )
         role = "joints" if part in ("legs", "arm") else part
-        topic = self._profile.bindings(8).get(role, NONE)
-        return f"no {part} state " + (f"has come on {topic}" if topic != NONE else f"is bound: see topics.{role}")
+        section = "sensors" if part in ("odometry", *SENSORS) else "topics"
+        topic = (self._profile.bindings(MAX_BOTTLES) | dict(self._profile.sensors.items())).get(role, NONE)
+        return f"no {part} state " + (f"has come on {topic}" if topic != NONE else f"is bound: see {section}.{role}")
 
     def missing(self, parts: Collection[str], now_ns: int) -> list[str]:
-        late = (part for part in parts if self._senses.age_s(part, now_ns) > self._limits.state_timeout_s)
+        limits_s = {part: _SIGHT_TIMEOUT_S if part in SENSORS else self._limits.state_timeout_s for part in parts}
+        late = (part for part, limit_s in limits_s.items() if self._senses.age_s(part, now_ns) > limit_s)
         return [self._silence(part, now_ns) for part in late]
 
     def present(self, inputs: Collection[str], now_ns: int) -> Iterator[Stop]:

@@ -159,10 +159,10 @@ class Intake:
         t_ns, pose = fresh[-1]
         twists = [] if is_bottle else [self._twist(role, t_ns, pose)]
         out += [(role, at_ns, pack(stamp_bytes(at_ns), values, *twists)) for at_ns, values in fresh]
-        if role == "base":
-            senses.twist = twists[0]
-            if role not in senses.poses or senses.poses[role].values[:2] != pose[:2]:
-                senses.base_changed_ns = t_ns
+        if twists:
+            senses.twists[role] = twists[0]
+        if role == "base" and (role not in senses.poses or senses.poses[role].values[:2] != pose[:2]):
+            senses.base_changed_ns = t_ns
         senses.poses[role], senses.heard[role] = Pose(pose, frame), source
 
     def _twist(self, role: str, t_ns: int, pose: list[float]) -> list[float]:
@@ -198,7 +198,8 @@ class Intake:
         paths = ("orientation", "angular_velocity", "linear_acceleration")
         pack = self._packers.get("imu") or self._packer("imu", "imu", {"header": header(0, BASE_LINK)}, paths)
         if t_ns:
-            turned = (self._calibration.imu_vector(vector) for vector in (felt[:3], felt[3:]))
+            turned = [self._calibration.imu_vector(vector) for vector in (felt[:3], felt[3:])]
+            self.senses.imu = [*quat, *turned[0], *turned[1]]
             out.append(("imu", t_ns, pack(stamp_bytes(t_ns), quat, *turned)))
             self.senses.imu_tilt_deg, self.senses.heard["imu"] = tilt_deg(quat) if any(quat) else math.nan, source
 

@@ -3,7 +3,9 @@
 import cmath
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from dogbench.episode.observation import Observation
 from dogbench.rig.clock import ClockMap
@@ -42,19 +44,19 @@ def tilt_deg(quat_xyzw: Sequence[float]) -> float:
 class Anchor:
     """Takes a frame that was not surveyed into the scene, as the scorer does: by the base's pose at the start."""
 
-    frame: str = SCENE_FRAME
+    frame: str | None = None
     turn_rad: float = 0.0
     shift: complex = 0j
 
     @staticmethod
-    def of(base: Pose, start: StartPose) -> "Anchor":
-        if base.frame == SCENE_FRAME:
+    def of(base: Pose, start: StartPose, always: bool = False) -> "Anchor":
+        if base.frame == SCENE_FRAME and not always:
             return Anchor()
         turn = start.yaw_rad - base.yaw_rad
         return Anchor(base.frame, turn, complex(*start.position[:2]) - base.point * cmath.rect(1, turn))
 
     def __call__(self, pose: Pose) -> Pose:
-        if pose.frame != self.frame or self.frame == SCENE_FRAME:
+        if pose.frame != self.frame:
             return pose
         point = pose.point * cmath.rect(1, self.turn_rad) + self.shift
         quat = product(quat_of_yaw(self.turn_rad), pose.values[3:])
@@ -67,7 +69,8 @@ class Senses:
 
     heard: dict[str, tuple[str, ClockMap]] = field(default_factory=dict)
     poses: dict[str, Pose] = field(default_factory=dict)
-    twist: Sequence[float] = (0.0,) * 6
+    twists: dict[str, Sequence[float]] = field(default_factory=dict)
+    imu: Sequence[float] | None = None
     base_changed_ns: int = 0
     imu_tilt_deg: float = math.nan
     joints: dict[str, Sequence[float]] = field(default_factory=dict)
@@ -106,15 +109,19 @@ class Senses:
         opening = sum(self.joints.get(name, _UNKNOWN)[0] for name in FINGER_JOINTS)
         return opening if math.isfinite(opening) else None
 
-    def observation(self, time_s: float, anchor: Anchor, bottles: int) -> Observation:
-        """NaN for what the rig does not sense. A bottle that is out of sight stays where it was last seen."""
+    def observation(self, time_s: float, anchor: Anchor, bottles: int, odometry: str = "") -> Observation:
+        """NaN for what the rig does not sense. A bottle that is out of sight stays where it was last seen.
+
+        With the role of the ``odometry``, it is for the onboard track, and nothing comes from a tracker.
+        """
         base, *others = (
             anchor(self.poses[role]).values if role in self.poses else (math.nan,) * 7
-            for role in ("base", *bottle_roles(bottles))
+            for role in ((odometry, *[""] * bottles) if odometry else ("base", *bottle_roles(bottles)))
         )
         joints = list(zip(*(self.joints.get(name, _UNKNOWN) for name in JOINTS), strict=True))
         feet, grips = (
             [force * CONTROL_PERIOD_S for force in forces]
             for forces in (self.foot_forces_n, self.grip_forces_n or [math.nan] * bottles)
         )
-        return Observation.of(time_s, base, self.twist, joints, feet, others, grips)
+        seen = Observation.of(time_s, base, self.twists[odometry or "base"], joints, feet, others, grips)
+        return replace(seen, imu=np.array(self.imu)) if odometry and self.imu else seen

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dogbench.episode.observation import Observation
 from dogbench.episode.ruling import Ruling
 from dogbench.errors import InputError
 from dogbench.rig.firmware import STANCES, Go2, Piper, action_of
@@ -9,6 +10,7 @@ from dogbench.rig.senses import tilt_deg
 from dogbench.rig.telemetry import Sent, Telemetry
 from dogbench.runner.session import TICK_NS
 from dogbench.sim.backend import Backend
+from dogbench.sim.onboard.instruments import Instruments
 from dogbench.sim.simulator import Simulator
 from dogbench.task.files import choices
 from dogbench.task.profile import Profile, bottle_roles
@@ -32,13 +34,14 @@ class Twin:
         self.dog, self.arm = Go2(), Piper(profile, task.robot)
         self.telemetry = Telemetry(profile, len(task.scene.bottles), self.arm.offsets_rad)
         self.now_ns, self.fault = 0, "none"
-        self._backend = backend
-        self.place(task, is_new_firmware=True)
+        self._backend, self._inputs = backend, frozenset[str]()
+        self.place(task, 0)
 
-    def place(self, task: Task, is_new_firmware: bool) -> None:
+    def place(self, task: Task, seed: int) -> None:
         """As an operator would: the dog and the bottles are carried to their places, and the arm is left as it is."""
-        self._task, self._is_new_firmware = task, is_new_firmware
-        self._simulator = simulator = Simulator(self._backend, task)
+        self._task, self._seed, self._placed_ns = task, seed, self.now_ns
+        self._instruments: Instruments | None = None
+        self._simulator = simulator = Simulator(self._backend, task, seed)
         simulator.controller.setpoints[ARM] = self.arm.arm_rad
         self._backend.build(task, simulator.controller.setpoints)
         simulator.state = self._backend.read()
@@ -48,7 +51,7 @@ class Twin:
         if fault not in FAULTS:
             raise InputError(f"unknown fault {fault!r}; {choices(fault, list(FAULTS))}")
         if self.fault == "stumble":
-            self.place(self._task, self._is_new_firmware)
+            self.place(self._task, self._seed)
         self.fault, telemetry = fault, self.telemetry
         telemetry.battery_percent, telemetry.motors_c = 9 if fault == "battery" else 87, 91 if fault == "heat" else 38
         telemetry.hidden = set(bottle_roles(len(self._lifted))) if fault == "occlusion" else set()
@@ -65,8 +68,15 @@ class Twin:
         for index, (bottle, pose) in enumerate(zip(self._task.scene.bottles, after.bottles, strict=True)):
             self._lifted[index] |= pose[2] > bottle.position[2] + _LIFTED_M
         mode, code = STANCES[self.dog.stance]
-        self.telemetry.mode, self.telemetry.error_code = (0, code) if self._is_new_firmware else (mode, 0)
+        self.telemetry.mode, self.telemetry.error_code = (mode, 0) if self._seed % 2 else (0, code)
         return self.telemetry.between(before, after, self.now_ns)
+
+    def look(self, inputs: frozenset[str]) -> Observation:
+        """Once after each step, for its scan and its frame."""
+        if not self._instruments or inputs != self._inputs:
+            self._instruments, self._placed_ns = Instruments(self._task, self._seed, inputs), self.now_ns
+            self._inputs = inputs
+        return self._instruments.observe((self.now_ns - self._placed_ns) / 1e9, self._simulator.state)
 
     def ruling(self) -> Ruling:
         """What a referee would have seen. The collisions' impulse is exact, as a real one's never is."""

@@ -35,7 +35,7 @@ from dogbench.ros.vital_signs import vital_signs
 from dogbench.task.files import choices
 from dogbench.task.profile import NONE, bottle_roles, load_profile
 from dogbench.task.robot import JOINTS
-from dogbench.task.task import CONTROL_PERIOD_S
+from dogbench.task.task import CONTROL_PERIOD_S, ONBOARD, STATE
 
 _CAUSES = ("stopped", "judged", "agent_error", "harness_error")
 _GO_NS = 10**9
@@ -60,14 +60,16 @@ class DogDriver(BenchNode):
             self.parameter("scene", "", "A shipped scene or a scene file. Without one, the driver cannot be armed."),
             self.parameter("robot", "", "A shipped robot or a robot file; by default the profile's."),
             "emulated" if self.context.get_domain_id() in SIM_DOMAINS else "real",
-        )
+        ).but(track=self.parameter("track", STATE, "state, or onboard to keep the tracker from the agent."))
         setup = self._setups.unvaried
         assert setup.robot
         self._has_agent = self.parameter("has_agent", False, "The agent node drives, and no other node may.")
-        inputs = self.parameter("inputs", "", "What the agents need, of base, legs, arm and bottle, with commas.")
+        inputs = self.parameter("inputs", "", "What the agents need, with commas between.")
         self._inputs = list(filter(None, inputs.split(",")))
-        self._relay, self._cameras = Relay(self, setup), Cameras(self, profile)
+        self._inputs += ["odometry"] * (setup.track == ONBOARD and setup.profile.topics["base"] != "odom")
+        self._relay = Relay(self, setup)
         self._senses = self._relay.intake.senses
+        self._cameras = Cameras(self, profile, self._senses)
         self._hazards = Hazards(profile, self._senses)
         self._helm: Helm | None = None
         self._pilot: Pilot | None = None
@@ -75,7 +77,9 @@ class DogDriver(BenchNode):
             self._helm = Helm(self, profile, setup.robot, self._senses, self._inputs)
             self._pilot = Pilot(self, self._helm, self._relay, setup.robot, self._inputs, self._has_agent)
         self._company = Lockstep(self, self._has_agent)
-        self._scenery = setup.scene and Scenery(self, setup.scene, setup.robot)
+        self._scenery = Scenery(self, setup.robot)
+        if setup.scene:
+            self._scenery.furnish(setup.scene)
         self._offer: _Offer | None = None
         self._trial: Trial | None = None
         self._ticks = self._go_ns = 0
@@ -214,7 +218,7 @@ class DogDriver(BenchNode):
             status.obstacles = self._obstacles_to_arming(now_ns) if must_arm else self._obstacles_to_starting(now_ns)
             status.placing = list(map(str, self._places(now_ns)))
         self._status.publish(status)
-        if self._scenery and "base" in senses.poses:
+        if "base" in senses.poses:
             angles = [senses.joints.get(name, (0.0,))[0] for name in JOINTS]
             roles = bottle_roles(self._setups.unvaried.bottles)
             bottles = [senses.poses.get(role, senses.poses["base"]).values for role in roles]
@@ -261,6 +265,8 @@ class DogDriver(BenchNode):
             setup = self._setups.for_seed(request.seed).model_copy(update={"agent": request.agent})
             self._offer = offer = _Offer(request.label, setup, setup.model_dump_json(exclude_none=True))
             self._go_ns = 0
+            assert setup.scene
+            self._scenery.furnish(setup.scene)
         now_ns = host_ns()
         if now_ns - self._go_ns > _GO_NS or self._obstacles_to_starting(now_ns):
             raise InputError(f"the operator to start {offer.label}")

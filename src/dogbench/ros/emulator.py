@@ -18,9 +18,11 @@ from dogbench.ros.desk import Desk
 from dogbench.ros.graph import SIM_DOMAINS
 from dogbench.ros.middleware import accept_any_length
 from dogbench.ros.node import BenchNode, class_of, run_node
+from dogbench.ros.sight_outputs import OURS, SightOutputs
 from dogbench.ros.tap import Tap
 from dogbench.runner.session import TICK_NS
 from dogbench.runner.worker import open_backend
+from dogbench.task.conditions import drawn, parse_conditions
 from dogbench.task.profile import NONE, load_profile
 from dogbench.task.task import CONTROL_PERIOD_S, Task
 
@@ -38,6 +40,7 @@ class Emulator(BenchNode):
         check_emulable(profile)
         scene, robot = self.parameter("scene", "lab", "The scene."), self.parameter("robot", "", "The twin's file.")
         self._setups = rig_setups(profile, scene, robot, "emulated")
+        self._conditions = parse_conditions(self.parameter("conditions", "", "Each as NAME=VALUE.").split())
         self._is_bursty = self.parameter("bursty", True, "Hold every message back for 100 ms once a second.")
         self._backend = open_backend(self.parameter("gui", False, "Show the twin in a window."))
         self._twin = Twin(self._backend, profile, self._task(0))
@@ -50,6 +53,9 @@ class Emulator(BenchNode):
             topic: self.create_publisher(class_of(kind), topic, qos.FROM_ROBOT)
             for topic, kind in self._twin.telemetry.types.items()
         }
+        assert self._setups.unvaried.robot
+        sights = {name: absolute(topic) for name, topic in profile.sensors.items() if name in OURS and topic != NONE}
+        self._sights = SightOutputs(self, self._setups.unvaried.robot, sights, in_millimetres=True)  # type: ignore[arg-type]
         self._responses = self.create_publisher(self._response, sport.response_topic(requests), qos.STATUS)
         remote = profile.sensors.get("remote", NONE)
         self._remote = self.create_publisher(
@@ -76,7 +82,8 @@ class Emulator(BenchNode):
     def _task(self, seed: int) -> Task:
         setup = self._setups.for_seed(seed)
         assert setup.scene and setup.robot
-        return Task(setup.scene, setup.robot)
+        conditions = drawn({**(setup.scene.conditions or {}), **self._conditions}, seed)
+        return Task(setup.scene.model_copy(update={"conditions": conditions}), setup.robot)
 
     def _on_request(self, request: Any) -> None:
         if self._twin.fault == "silence":
@@ -96,7 +103,7 @@ class Emulator(BenchNode):
     def _on_status(self, status: Any) -> None:
         if status.phase == "offered" and status.label != self._placed:
             self._placed = status.label
-            self._twin.place(self._task(status.seed), is_new_firmware=status.seed % 2 == 0)
+            self._twin.place(self._task(status.seed), status.seed)
 
     def _tick(self) -> None:
         twin = self._twin
@@ -108,6 +115,8 @@ class Emulator(BenchNode):
                 for message in tap.drain():
                     take(message)
             self._held += twin.step()
+            if twin.fault != "silence" and (inputs := self._sights.asked_for()):
+                self._sights.show(twin.look(frozenset(inputs)), twin.now_ns)
             if twin.fault == "remote":
                 self._remote.publish(self._remote.msg_type(ly=0.4))
         if twin.fault == "silence":

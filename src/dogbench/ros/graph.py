@@ -73,6 +73,8 @@ class Graph(ABC):
     namespace: str = ""
     domain_id: int | None = None
     bottles: int = 1
+    # What the agents need, with commas between; known once they have been imported.
+    inputs: str = ""
 
     # What the nodes get if the process that started them dies.
     parting_signal: ClassVar[int] = signal.SIGKILL
@@ -100,7 +102,8 @@ class Graph(ABC):
     def from_json(cls: type[G], text: str) -> G:
         fields = json.loads(text)
         out = fields["plan"]["out"]
-        return cls(**fields | {"plan": Plan(**fields["plan"] | {"out": out and Path(out)})})
+        own = {"out": out and Path(out), "conditions": tuple(fields["plan"]["conditions"])}
+        return cls(**fields | {"plan": Plan(**fields["plan"] | own)})
 
 
 @dataclass(frozen=True)
@@ -109,10 +112,12 @@ class SimGraph(Graph):
 
     def nodes(self) -> list[NodeSpec]:
         plan, has_agent = self.plan, self.plan.agent != NO_AGENT
-        pace = {"realtime": self.realtime or not has_agent, "agent_timeout_s": float(plan.agent_timeout_s)}
+        driving = {"agent": plan.agent, "track": plan.track, "agent_timeout_s": float(plan.agent_timeout_s)}
+        driving["realtime"] = self.realtime or not has_agent
+        sensing = {"conditions": " ".join("".join(text.split()) for text in plan.conditions), "inputs": self.inputs}
         parameters: dict[str, dict[str, Any]] = {
-            "sim_bridge": {"scene": plan.scene, "robot": plan.robot, "agent": plan.agent, "gui": plan.gui, **pace},
-            "agent": {"agent": plan.agent, **pace},
+            "sim_bridge": {"scene": plan.scene, "robot": plan.robot, "gui": plan.gui, **sensing, **driving},
+            "agent": driving,
             "evaluator": {},
             CONDUCTOR: {"out": str(plan.out), "out_is_claimed": True, "episodes": plan.episodes, "seed": plan.seed},
         }

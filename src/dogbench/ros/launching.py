@@ -32,9 +32,11 @@ PLAN_ARGUMENTS: Arguments = {
     "scene": (Plan.scene, "A shipped scene or a scene file."),
     "robot": (Plan.robot, "A shipped robot or a robot file."),
     "agent": (Plan.agent, f"A shipped agent, module:Class, file.py:Class, or '{NO_AGENT}' if your own nodes drive."),
+    "track": ("", "state or onboard; by default the agent's own."),
     "episodes": (Plan.episodes, "How many episodes to run."),
     "seed": (Plan.seed, "The first episode's seed."),
     "out": ("", "A new folder for the run; by default bags/run_DATE_TIME."),
+    "conditions": ("", "Of the simulation, each as NAME=VALUE, with spaces between."),
     "gui": (False, "Show the simulation in PyBullet's window."),
     "agent_timeout": (Plan.agent_timeout_s, "Seconds that one action may take before it is a hang."),
 }
@@ -145,9 +147,9 @@ def supervised(
 
 
 def plan_of(given: Mapping[str, Any]) -> Plan:
-    same = {name: given[name] for name in ("agent", "scene", "robot", "episodes", "seed", "gui")}
+    same = {name: given[name] for name in ("agent", "scene", "robot", "episodes", "seed", "gui", "track")}
     out = Path(given["out"]).expanduser() if given["out"] else None
-    return Plan(**same, out=out, agent_timeout_s=given["agent_timeout"])
+    return Plan(**same, out=out, agent_timeout_s=given["agent_timeout"], conditions=tuple(given["conditions"].split()))
 
 
 def _run_folder(step: str, graph: Graph, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[str]":

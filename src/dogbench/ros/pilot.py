@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from dogbench.agents.needs import SENSORS
 from dogbench.episode.action import Action
 from dogbench.errors import AgentError
 from dogbench.rig.gate import COMMAND_TIMEOUT_S, Stop
@@ -13,7 +14,9 @@ from dogbench.ros.lockstep import Lockstep
 from dogbench.ros.node import BenchNode
 from dogbench.ros.relay import Relay
 from dogbench.ros.strangers import Commanders
+from dogbench.task.briefing import ORIGIN
 from dogbench.task.robot import Robot
+from dogbench.task.task import ONBOARD
 
 STALE = f"no command came for {COMMAND_TIMEOUT_S:g} s"
 JOINT_LEVEL = "commands at the joint level are refused on hardware"
@@ -28,20 +31,28 @@ class Pilot:
         self._helm, self._relay, self._inputs, self._has_agent = helm, relay, inputs, has_agent
         self._senses: Senses = relay.intake.senses
         self._inbox = Inbox(node, robot, COMMAND_TIMEOUT_S)
-        self._anchor, self._shown_ns, self._stalled_ns = Anchor(), 0, 0
+        # Into the scene, for the bounds; and into the frame that the agent's map is in.
+        self._anchor = self._agents_anchor = Anchor()
+        self._odometry, self._shown_ns, self._stalled_ns = "", 0, 0
 
     def begin(self, trial: Trial) -> None:
         assert trial.setup.scene
         self._inbox.clear(self._senses.arm_rad)
-        self._anchor = Anchor.of(self._senses.poses["base"], trial.setup.scene.robot_start_pose)
+        poses = self._senses.poses
+        self._anchor = self._agents_anchor = Anchor.of(poses["base"], trial.setup.scene.robot_start_pose)
+        if trial.setup.track == ONBOARD:
+            self._odometry = "odometry" if "odometry" in self._inputs else "base"
+            self._agents_anchor = Anchor.of(poses[self._odometry], ORIGIN, always=True)
         self._shown_ns = trial.start_ns
 
     def show(self, trial: Trial, now_ns: int) -> None:
         """The agent waits out a stall of the link, instead of taking old readings for new."""
-        if not any(self._senses.is_overdue(part, now_ns) for part in self._helm.hazards.watched(self._inputs)):
+        state = (part for part in self._helm.hazards.watched(self._inputs) if part not in SENSORS)
+        if not any(self._senses.is_overdue(part, now_ns) for part in state):
             if self._has_agent:
                 time_s = (now_ns - trial.start_ns) / 1e9
-                self._relay.show_agent(self._senses.observation(time_s, self._anchor, trial.setup.bottles), now_ns)
+                seen = self._senses.observation(time_s, self._agents_anchor, trial.setup.bottles, self._odometry)
+                self._relay.show_agent(seen, now_ns)
             self._shown_ns = now_ns
 
     def _stale(self, now_ns: int) -> Stop | None:

@@ -10,7 +10,8 @@ from dogbench.ros.graph import CONDUCTOR, NO_AGENT, SIM_DOMAINS, Graph, NodeSpec
 
 # Not the root, where a vendor's own driver may take cmd_vel with no gate in front of it.
 NAMESPACE = "dogbench"
-PROFILE, REHEARSAL_PROFILE, REHEARSAL_SCENE = "go2_piper", "rehearsal", "lab"
+PROFILE, REHEARSAL_SCENE = "go2_piper", "lab"
+REHEARSAL_PROFILES = {"state": "rehearsal", "onboard": "rehearsal_onboard"}
 _MOST_DOMAIN = 232
 _FOR_EVER_S = 1e9
 
@@ -23,7 +24,6 @@ class RealGraph(Graph):
     emulate: bool = False
     referee: bool = False
     observe: bool = False
-    inputs: str = ""
 
     # A driver or a watchdog that were killed together could stop nothing.
     parting_signal = signal.SIGTERM
@@ -32,10 +32,12 @@ class RealGraph(Graph):
         """With the defaults. Only a rehearsal has one for the scene."""
         if self.plan.gui and not self.emulate:
             raise InputError("gui: only the emulator has a window")
+        if self.plan.conditions and not self.emulate:
+            raise InputError("conditions: only a simulated world can be given any")
         if self.observe and self.emulate and not self.referee:
             raise InputError("observe: with nothing to drive the emulated dog, that needs a referee")
         plan = replace(self.plan, scene=self.plan.scene or REHEARSAL_SCENE * self.emulate)
-        profile = self.profile or (REHEARSAL_PROFILE if self.emulate else PROFILE)
+        profile = self.profile or ("" if self.emulate else PROFILE)  # a rehearsal's depends on its track
         return replace(self, plan=plan, profile=profile, namespace=self.namespace or NAMESPACE)
 
     @property
@@ -67,14 +69,20 @@ class RealGraph(Graph):
         plan, rig = self.plan, {"profile": self.profile}
         files = {**rig, "scene": plan.scene, "robot": plan.robot}
         follows = {**rig, "relayed": True, "bottles": self.bottles}
-        driving = {"has_agent": self.has_agent, "inputs": self.inputs, "observe": self.observe}
-        parameters: dict[str, dict[str, Any]] = {"dog_driver": files | driving}
+        driving = {"has_agent": self.has_agent, "inputs": self.inputs, "observe": self.observe, "track": plan.track}
+        parameters: dict[str, dict[str, Any]] = {"dog_driver": {**files, **driving}}
         if not self.observe:
             parameters["watchdog"] = rig
         if self.emulate:
             parameters["emulator"] = {**files, "gui": plan.gui, "stand_in": not self.referee}
+            parameters["emulator"]["conditions"] = " ".join("".join(text.split()) for text in plan.conditions)
         if plan.scene and self.has_agent:
-            parameters["agent"] = {**follows, "agent": plan.agent, "agent_timeout_s": float(plan.agent_timeout_s)}
+            parameters["agent"] = {
+                **follows,
+                "agent": plan.agent,
+                "track": plan.track,
+                "agent_timeout_s": float(plan.agent_timeout_s),
+            }
         if plan.scene:
             parameters["evaluator"] = follows
             parameters[CONDUCTOR] = {**follows, "out": str(plan.out), "patience_s": _FOR_EVER_S}

@@ -1,7 +1,6 @@
 """The driver's side of the standard topics: a rig's state, the commands' record, the events and the agent's view."""
 
 import math
-from array import array
 from collections.abc import Sequence
 
 from std_msgs.msg import String
@@ -18,9 +17,12 @@ from dogbench.rig.intake import Intake
 from dogbench.rig.trial import Trial
 from dogbench.ros import qos
 from dogbench.ros.feeds import Feeds
-from dogbench.ros.node import BenchNode, message_class, to_stamp
+from dogbench.ros.node import BenchNode, message_class
+from dogbench.ros.sight_outputs import to_view
 from dogbench.runner.sensors import COMMAND_FIELDS
+from dogbench.task.briefing import briefing
 from dogbench.task.robot import ARM_JOINTS
+from dogbench.task.task import ONBOARD, STATE
 
 
 def _command(twist: Sequence[float], arm_rad: Sequence[float] | None, gripper_m: float | None) -> list[Sequence[float]]:
@@ -41,7 +43,9 @@ class Relay:
         if setup.profile.topics["base"] != "odom":
             self._outputs["odometry"] = node.create_publisher(message_class("base"), "odom", qos.STATUS)
         self._setups = node.create_publisher(String, "episode/setup", qos.LATCHED)
-        self._view, self._views = AgentView(), node.create_publisher(AgentView, "agent/view", qos.NEWEST)
+        self._maps = node.create_publisher(String, "episode/map", qos.LATCHED)
+        self._is_onboard = setup.track == ONBOARD
+        self._views = node.create_publisher(AgentView, "agent/view", qos.NEWEST)
         self._commands = Packer(type_of("commands"), {}, COMMAND_FIELDS)
         # After the trial is closed too, since a straggler must not follow its count.
         self._trial: Trial | None = None
@@ -55,6 +59,9 @@ class Relay:
     def begin(self, trial: Trial) -> None:
         self._trial = trial
         self._setups.publish(String(data=trial.setup.model_dump_json(exclude_none=True)))
+        assert trial.setup.scene and trial.setup.robot
+        told = briefing(trial.setup.scene, trial.setup.robot, trial.setup.track or STATE, trial.setup.seed or 0)
+        self._maps.publish(String(data=told.scene.model_dump_json(exclude_none=True)))
         self.announce()
 
     def announce(self) -> None:
@@ -68,7 +75,7 @@ class Relay:
 
     def pass_on_state(self) -> None:
         spare = self._outputs.get("odometry")
-        self.intake.wants_odometry = bool(spare and spare.get_subscription_count())
+        self.intake.wants_odometry = self._is_onboard or bool(spare and spare.get_subscription_count())
         for message in self.feeds.poll():
             self._publish(*message)
 
@@ -80,5 +87,4 @@ class Relay:
         self._publish("commands", t_ns, self._commands(stamp_bytes(t_ns), *fields))
 
     def show_agent(self, observation: Observation, t_ns: int) -> None:
-        self._view.header.stamp, self._view.values = to_stamp(t_ns), array("d", observation.values.tobytes())
-        self._views.publish(self._view)
+        self._views.publish(to_view(observation, t_ns))

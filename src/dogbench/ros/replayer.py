@@ -77,7 +77,9 @@ class Replayer(BenchNode):
         if self.parameter("scenery", False, "Publish the robot and the scene for RViz."):
             if not (setup.scene and setup.robot):
                 raise InputError("use_rviz: this bag names no scene or robot to show; give scene:= and robot:=")
-            self._show(Scenery(self, setup.scene, setup.robot), setup.bottles)
+            scenery = Scenery(self, setup.robot)
+            scenery.furnish(setup.scene)
+            self._show(scenery, setup.bottles)
 
     def _show(self, scenery: Scenery, bottles: int) -> None:
         angles, poses = dict.fromkeys(JOINTS, 0.0), dict.fromkeys(bottle_roles(bottles), (0.0,) * 6 + (1.0,))

@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from dogbench.agents.needs import Needs
 from dogbench.agents.supervised import supervised
 from dogbench.errors import INTERRUPTED, DogbenchError, HarnessError
 from dogbench.ros.graph import NO_AGENT, Ending, G, Graph, SimGraph
@@ -27,10 +28,13 @@ def _open_run(graph: SimGraph) -> SimGraph:
     check_display(plan)
     folder.check_unused(plan.out)
     bottles = Setups.of(plan).unvaried.bottles
+    needs = Needs(inputs=())
     if plan.agent != NO_AGENT:
-        with closing(supervised(plan.agent, plan.agent_timeout_s)):
-            pass
-    return replace(graph, plan=replace(plan, out=folder.claim(plan.out)), bottles=bottles)
+        with closing(supervised(plan.agent, plan.agent_timeout_s)) as agent:
+            needs = agent.needs
+    track = needs.track_given(plan.track)
+    plan = replace(plan, track=track, out=folder.claim(plan.out))
+    return replace(graph, plan=plan, bottles=bottles, inputs=",".join(needs.inputs_on(track)))
 
 
 def _close_run(graph: SimGraph, ending: Ending, as_json: bool) -> int:

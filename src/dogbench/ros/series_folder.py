@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import IO
 
 from dogbench.agents.protocol import SHIPPED
-from dogbench.episode.setup import Setup
+from dogbench.episode.setup import Setup, Source
 from dogbench.errors import INTERRUPTED, HarnessError, InputError
 from dogbench.rig.setups import rig_setups
 from dogbench.rig.twin import check_emulable
-from dogbench.rig.vetting import inputs_of
+from dogbench.rig.vetting import vetted
 from dogbench.ros.graph import NO_AGENT, Ending
-from dogbench.ros.real_graph import RealGraph
+from dogbench.ros.real_graph import REHEARSAL_PROFILES, RealGraph
 from dogbench.runner.worker import check_display
 from dogbench.runs import display, folder, terminal
 from dogbench.runs.series import Series
+from dogbench.task.conditions import parse_conditions
 from dogbench.task.profile import load_profile
-from dogbench.task.task import Task
+from dogbench.task.task import STATE
 
 _OBSERVED = "observed"
 
@@ -43,13 +44,22 @@ def _settings(setup: Setup, graph: RealGraph) -> dict[str, str]:
         key: f"{name} {hashlib.sha256(model.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]}"
         for key, (name, model) in files.items()
     }
+    settings |= {"track": graph.plan.track, "conditions": " ".join(graph.plan.conditions) or "none"}
     return settings | {"rules": setup.rules.fingerprint, "source": setup.source, "observe": str(graph.observe).lower()}
 
 
 def open_series(graph: RealGraph) -> RealGraph:
-    plan, profile = graph.plan, load_profile(graph.profile)
+    plan = graph.plan
+    source: Source = "emulated" if graph.emulate else "real"
     check_display(plan)
-    setups = rig_setups(profile, plan.scene, plan.robot, "emulated" if graph.emulate else "real")
+    parse_conditions(plan.conditions)
+    if graph.has_agent and NO_AGENT in graph.agents:
+        raise InputError(f"agent: {NO_AGENT!r} cannot be interleaved with others, as its nodes would always be there")
+    profile = load_profile(graph.profile or REHEARSAL_PROFILES[STATE])
+    setups = rig_setups(profile, plan.scene, plan.robot, source)
+    track, inputs = vetted(graph.agents * graph.has_agent, setups.unvaried, plan)
+    profile = load_profile(name := graph.profile or REHEARSAL_PROFILES[track])
+    graph = replace(graph, plan=(plan := replace(plan, track=track)), profile=name)
     if not (graph.observe or profile.legs):
         raise InputError(f"profile {profile.name!r}: legs: missing; without it the rig can only be observed")
     if graph.emulate:
@@ -57,12 +67,7 @@ def open_series(graph: RealGraph) -> RealGraph:
     if not plan.scene:
         terminal.say("No scene was given: the driver shows the robot's state, and cannot be armed.")
         return graph
-    first, inputs = setups.for_seed(plan.seed), set[str]()
-    assert first.scene and first.robot
-    if graph.has_agent and NO_AGENT in graph.agents:
-        raise InputError(f"agent: {NO_AGENT!r} cannot be interleaved with others, as its nodes would always be there")
-    for agent in graph.agents * graph.has_agent:
-        inputs |= inputs_of(agent, Task(first.scene, first.robot), plan.agent_timeout_s)
+    first = setups.for_seed(plan.seed)
     # When observing, the names are only labels, and none may pass for one of ours.
     names = [_OBSERVED if graph.observe and name in SHIPPED else name for name in graph.agents]
     series = Series.open(plan.out, names, plan.seeds, _settings(first, graph))
@@ -70,7 +75,12 @@ def open_series(graph: RealGraph) -> RealGraph:
         series.recover("harness_error", "the series was cut off")
     if series.next() is None:
         raise InputError(f"{series.folder}: this series is complete; ask for more episodes, or for a new folder")
-    return replace(graph, plan=replace(plan, out=series.folder), bottles=first.bottles, inputs=",".join(sorted(inputs)))
+    return replace(
+        graph,
+        plan=replace(plan, out=series.folder),
+        bottles=first.bottles,
+        inputs=",".join(sorted(set().union(*inputs.values()))),
+    )
 
 
 def _show(series: Series, as_json: bool) -> None:

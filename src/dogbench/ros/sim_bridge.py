@@ -15,6 +15,7 @@ from dogbench.ros.commands import TOPICS, Inbox, from_command
 from dogbench.ros.graph import NO_AGENT
 from dogbench.ros.lockstep import Lockstep
 from dogbench.ros.node import BenchNode, from_stamp, message_class, run_node, to_stamp
+from dogbench.ros.onboard_outputs import OnboardOutputs
 from dogbench.ros.scenery import Scenery
 from dogbench.runner.sensors import Message
 from dogbench.runner.session import FIRST_STAMP_NS, TICK_NS, Session
@@ -23,7 +24,8 @@ from dogbench.runs.plan import Plan
 from dogbench.runs.setups import Setups
 from dogbench.task.files import choices
 from dogbench.task.marks import MARKS
-from dogbench.task.task import CONTROL_PERIOD_S
+from dogbench.task.task import CONTROL_PERIOD_S, ONBOARD
+from dogbench.task.variation import vary
 
 _SPARE_S = 30.0
 # Whoever drives can call these services too, and must not be able to excuse a failure or a fall.
@@ -40,6 +42,11 @@ class SimBridge(BenchNode):
             robot=self.parameter("robot", Plan.robot, "A shipped robot or a robot file."),
             gui=self.parameter("gui", False, "Show the simulation in a window."),
             agent_timeout_s=self.parameter("agent_timeout_s", Plan.agent_timeout_s, "How long one action may take."),
+            track=self.parameter("track", Plan.track, "state or onboard."),
+            conditions=tuple(self.parameter("conditions", "", "Each as NAME=VALUE, with spaces between.").split()),
+        )
+        self._inputs = self.parameter("inputs", "", "What the agent node's agent needs, with commas between.").split(
+            ","
         )
         self._realtime = self.parameter(
             "realtime", plan.agent == NO_AGENT, "Follow the wall clock, and wait for nobody."
@@ -55,7 +62,9 @@ class SimBridge(BenchNode):
             role: self.create_publisher(message_class(role), name, qos.RECORDED) for role, name in bindings.items()
         }
         self._clock_output = self.create_publisher(Clock, "/clock", qos.STATUS)
-        self._scenery = Scenery(self, setup.scene, setup.robot)
+        self._scenery = Scenery(self, setup.robot, plan.track == ONBOARD)
+        self._scenery.furnish(vary(setup.scene, setup.robot, 0))
+        self._onboard = OnboardOutputs(self, setup.robot)
         timeout_s = self.parameter("cmd_vel_timeout_s", 0.5, "In real time, the dog halts after this long with none.")
         self._inbox = Inbox(self, setup.robot, timeout_s) if self._realtime else None
         self._setup_output = self.create_publisher(String, "episode/setup", qos.LATCHED)
@@ -72,8 +81,9 @@ class SimBridge(BenchNode):
     def _publish_state(self, session: Session, messages: list[Message]) -> None:
         self._clock_output.publish(Clock(clock=to_stamp(session.now_ns)))
         self._publish(messages)
-        state = session.simulator.state
-        self._scenery.show(session.now_ns, state.base_pose, state.joints[0], state.bottles)
+        self._onboard.show(session)
+        state, own = session.simulator.state, session.observation.values[1:8]
+        self._scenery.show(session.now_ns, own, state.joints[0], state.bottles, state.people)
         self._stepped_s = monotonic()
 
     def _on_start(self, request: Any, response: Any) -> Any:
@@ -84,7 +94,10 @@ class SimBridge(BenchNode):
             awaited = ["your nodes to publish a command topic, or to subscribe to the robot's state"]
         response.success, response.message = not awaited, " and ".join(awaited)
         if response.success:
-            self._session = Session(self._backend, self._setups.for_seed(request.seed), self._next_start_ns)
+            setup, inputs = self._setups.for_seed(request.seed), self._onboard.sights.asked_for()
+            self._session = Session(self._backend, setup, inputs, self._next_start_ns)
+            self._scenery.furnish(self._session.task.scene)
+            self._onboard.begin(self._session)
             self._setup_output.publish(String(data=self._session.setup.model_dump_json(exclude_none=True)))
             if self._inbox:
                 self._inbox.clear()
@@ -95,16 +108,16 @@ class SimBridge(BenchNode):
     def _has_company(self) -> bool:
         """The time that it takes to start one's nodes in another terminal is not the robot's."""
         listening = (self._outputs[role].get_subscription_count() > 2 for role in ("base", "joints", "events"))
-        return any(listening) or any(self.hears([topic]) for topic in TOPICS)
+        return any(listening) or bool(self._onboard.sights.asked_for()) or any(self.hears([topic]) for topic in TOPICS)
 
     def _all_listen(self) -> bool:
         """A subscriber that this side has not yet discovered would miss the first messages."""
         for role, publisher in self._outputs.items():
             listeners = self.get_subscriptions_info_by_topic(publisher.topic_name)
-            agent = self._plan.agent != NO_AGENT and role not in ("imu", "commands")
+            agent = self._plan.agent != NO_AGENT and role == "events"
             if min(len(listeners), publisher.get_subscription_count()) < 1 + (role != "commands") + agent:
                 return False
-        return True
+        return self._plan.agent == NO_AGENT or self._onboard.reach_the_agent(self._inputs)
 
     def _on_stop(self, request: Any, response: Any) -> Any:
         cause, start_ns = request.cause or "stopped", from_stamp(request.start)

@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from dogbench.agents.needs import Needs
 from dogbench.episode.result import Result
 from dogbench.errors import HarnessError, InputError
 from dogbench.processes import become_child, cores
@@ -18,7 +19,7 @@ from dogbench.runs import folder
 from dogbench.runs.folder import Entry
 from dogbench.runs.plan import Plan
 from dogbench.runs.salvage import salvage
-from dogbench.runs.setups import Setups
+from dogbench.runs.setups import Setups, episodes_of
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,24 @@ class _Crew:
         self._idle = [_Worker(plan) for _ in range(size)]
         self._busy: dict[Future[Result], tuple[_Worker, int]] = {}
 
-    def check(self) -> None:
+    def check(self) -> Needs:
         try:
             errors = [hand.ready.exception() for hand in self._idle]
             if not all(errors) and isinstance(error := next(filter(None, errors), None), InputError):
                 raise InputError(f"{error}; it loads in some workers only, so try --workers 1")
-            for hand in self._idle:
-                hand.ready.result()
+            return [hand.ready.result() for hand in self._idle][-1]
         except BrokenProcessPool:
             raise HarnessError("the simulator's process died as it started") from None
 
-    def results(self, setups: Setups, out: Path) -> Iterator[tuple[int, Result]]:
-        plan, waiting = self._plan, list(reversed(range(self._plan.episodes)))
+    def results(self, episodes: list[tuple[Setups, int]], track: str, out: Path) -> Iterator[tuple[int, Result]]:
+        plan, waiting = self._plan, list(reversed(range(len(episodes))))
         while waiting or self._busy:
             while waiting and self._idle:
                 hand, index = self._idle[-1], waiting[-1]
+                setups, seed = episodes[index]
                 try:
                     future = hand.pool.submit(
-                        worker.work, plan, setups, plan.seeds[index], out / folder.bag_name(index)
+                        worker.work, plan, setups.but(track=track), seed, out / folder.bag_name(index)
                     )
                 except BrokenProcessPool:
                     self._idle[-1] = _Worker(plan)
@@ -83,7 +84,8 @@ class _Crew:
                 try:
                     result = future.result()
                 except BrokenProcessPool:
-                    bag, setup = out / folder.bag_name(index), setups.for_seed(plan.seeds[index])
+                    setups, seed = episodes[index]
+                    bag, setup = out / folder.bag_name(index), setups.but(track=track).for_seed(seed)
                     result = salvage(bag, setup, "harness_error", "the simulator's process died")
                 yield index, result
 
@@ -94,19 +96,22 @@ class _Crew:
             hand.close(busy=not hand.ready.done())
 
 
-def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result], None] = lambda _: None) -> Run:
+def run(plan: Plan, workers: int | None = None, on_result: Callable[[Result, int], None] = lambda *_: None) -> Run:
     """Nothing is written until all input has been checked. Ctrl-C keeps the finished episodes, and no others."""
     worker.check_display(plan)
     folder.check_unused(plan.out)
     journal, interrupted, failure = None, False, None
+    # A single scene is read while the workers start.
+    episodes = episodes_of(plan) if plan.suite else []
+    count = len(episodes) or plan.episodes
     try:
-        with closing(_Crew(plan, 1 if plan.gui else min(workers or cores(), plan.episodes))) as crew:
-            setups = Setups.of(plan)
-            crew.check()
+        with closing(_Crew(plan, 1 if plan.gui else min(workers or cores(), count))) as crew:
+            episodes = episodes or episodes_of(plan)
+            track = crew.check().track_given(plan.track)
             journal = folder.Journal(folder.claim(plan.out))
-            for index, result in crew.results(setups, journal.folder):
+            for index, result in crew.results(episodes, track, journal.folder):
                 journal.add(folder.bag_name(index), result)
-                on_result(result)
+                on_result(result, len(episodes))
     except KeyboardInterrupt:
         if journal is None:
             raise

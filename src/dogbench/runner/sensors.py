@@ -1,6 +1,7 @@
 """The simulator's state as the messages that a robot would publish."""
 
 import math
+from collections.abc import Sequence
 
 from dogbench.bags.definitions import type_of
 from dogbench.bags.packer import Packer, header, stamp_bytes
@@ -44,7 +45,8 @@ class Sensors:
         self._bottle_roles, self._no_bottles = bottle_roles(bottles), [0.0] * (MAX_BOTTLES - bottles)
         self._velocity = (0.0, 0.0, 0.0)
 
-    def read(self, t_ns: int, state: State) -> list[Message]:
+    def read(self, t_ns: int, state: State, imu: Sequence[float] | None = None) -> list[Message]:
+        """``imu`` is as an observation has it, and stands in for the true one."""
         stamp, quat = stamp_bytes(t_ns), state.base_pose[3:]
         (x, y, z), (was_x, was_y, was_z) = state.base_velocity_in_scene, self._velocity
         self._velocity = (x, y, z)
@@ -54,10 +56,11 @@ class Sensors:
             (z - was_z) / CONTROL_PERIOD_S + GRAVITY_M_S2,
         )
         feet, grips, hit, trunk, person, peak = state.touches
+        inertial = (imu[:4], imu[4:7], imu[7:]) if imu else (quat, state.base_twist[3:], into_frame(quat, felt))
         messages = [
             ("base", self._base(stamp, state.base_pose, state.base_twist)),
             ("joints", self._joints(stamp, *state.joints)),
-            ("imu", self._imu(stamp, quat, state.base_twist[3:], into_frame(quat, felt))),
+            ("imu", self._imu(stamp, *inertial)),
             ("contacts", self._contacts(stamp, feet, grips + self._no_bottles, (hit,), (trunk,), (person,), (peak,))),
         ]
         for role, pose in zip(self._bottle_roles, state.bottles, strict=True):

@@ -1,29 +1,38 @@
 """One simulated episode as a source of messages. The runner and the ROS bridge both drive it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from dogbench.bags.events import encode_event, start_event
 from dogbench.episode.action import Action
 from dogbench.episode.episode import Event
-from dogbench.episode.observation import Observation
 from dogbench.episode.setup import Setup
 from dogbench.runner.sensors import Message, Sensors
 from dogbench.sim.backend import Backend
+from dogbench.sim.onboard.instruments import Instruments
 from dogbench.sim.simulator import Simulator
-from dogbench.task.task import CONTROL_PERIOD_S, Task
+from dogbench.task.briefing import briefing
+from dogbench.task.task import CONTROL_PERIOD_S, STATE, Task
 
 TICK_NS = round(CONTROL_PERIOD_S * 1e9)
 FIRST_STAMP_NS = 10**9  # in ROS, a stamp of zero means "no clock yet"
 _SETTLE_S = 0.5
+_NO_IMU = [float("nan")] * 10
 
 
 class Session:
-    def __init__(self, backend: Backend, setup: Setup, start_ns: int = FIRST_STAMP_NS) -> None:
+    def __init__(
+        self, backend: Backend, setup: Setup, inputs: Collection[str] = (), start_ns: int = FIRST_STAMP_NS
+    ) -> None:
         assert setup.scene and setup.robot
-        self.setup, self.task = setup, Task(setup.scene, setup.robot)
+        track, seed = setup.track or STATE, setup.seed or 0
+        self.setup, self.task = setup, Task(setup.scene, setup.robot, track=track)
+        self.briefing = briefing(setup.scene, setup.robot, track, seed)
         self.start_ns = self.now_ns = start_ns
-        self.simulator = Simulator(backend, self.task)
+        self.simulator = Simulator(backend, self.task, seed)
+        self._instruments = Instruments(self.task, seed, inputs)
+        self.observation = self._instruments.observe(0.0, self.simulator.state)
         self._sensors = Sensors(setup.bottles)
         self._limit_ns = start_ns + round(setup.scene.time_limit_s * 1e9)
         self._joint_level = False
@@ -46,11 +55,13 @@ class Session:
 
     def start(self) -> list[Message]:
         start = ("events", encode_event(start_event(self.start_ns, self.setup)))
-        return [start, *self._sensors.read(self.now_ns, self.simulator.state)]
+        return [start, *self._read()]
 
-    def observe(self) -> Observation:
-        pose, twist, _, joints, bottles, touches, _ = self.simulator.state
-        return Observation.of(self.elapsed_s, pose, twist, joints, touches.feet, bottles, touches.grips)
+    def _read(self) -> list[Message]:
+        """On the onboard track, the IMU's topic must not give the true heading away."""
+        imu = self.observation.imu
+        shown = None if self.task.track == STATE else _NO_IMU if imu is None else imu.tolist()
+        return self._sensors.read(self.now_ns, self.simulator.state, shown)
 
     def wind_down(self, cause: str, detail: str) -> None:
         """The robot holds still for long enough to settle a delivery either way, and then the episode ends."""
@@ -66,7 +77,8 @@ class Session:
         self._joint_level = action.is_joint_level
         state = self.simulator.step(action)
         self.now_ns += TICK_NS
-        messages = self._sensors.read(self.now_ns, state)
+        self.observation = self._instruments.observe(self.elapsed_s, state)
+        messages = self._read()
         messages.append(self._sensors.commands(self.now_ns, action, self.simulator.controller))
         return messages
 

@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from dogbench.agents.needs import Needs
 from dogbench.agents.supervised import Supervised, supervised
 from dogbench.episode.result import Result
 from dogbench.errors import HarnessError, InputError
@@ -13,6 +14,7 @@ from dogbench.runner.episode import run_episode
 from dogbench.runs.plan import Plan
 from dogbench.runs.setups import Setups
 from dogbench.sim.backend import Backend
+from dogbench.task.task import STATE
 
 
 def check_display(plan: Plan) -> None:
@@ -40,13 +42,14 @@ def _equipment(plan: Plan) -> tuple[Backend, Supervised]:
     return open_backend(plan.gui), agent
 
 
-def prepare(plan: Plan) -> None:
-    _equipment(plan)
+def prepare(plan: Plan) -> Needs:
+    return _equipment(plan)[1].needs
 
 
 def work(plan: Plan, setups: Setups, seed: int, bag: Path) -> Result:
     backend, agent = _equipment(plan)
     try:
-        return run_episode(backend, agent, setups.for_seed(seed), bag, paced=plan.gui)
+        setup = setups.for_seed(seed)
+        return run_episode(backend, agent, setup, bag, agent.needs.inputs_on(setup.track or STATE), plan.gui)
     except OSError as error:
         raise HarnessError.of(error, bag) from None

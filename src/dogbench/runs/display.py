@@ -24,10 +24,10 @@ _MEASURES = {
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[Result], None]]:
-    """Yields the function to call with each result. Without a terminal there is no bar."""
+def progress(total: int) -> Iterator[Callable[..., None]]:
+    """Yields the function to call with each result, and a new total. Without a terminal there is no bar."""
     if not sys.stderr.isatty():
-        yield lambda _: None
+        yield lambda *_: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -39,10 +39,11 @@ def progress(total: int) -> Iterator[Callable[[Result], None]]:
     ) as bar:
         task, outcomes = bar.add_task("", total=total), Counter[str]()
 
-        def advance(result: Result) -> None:
+        def advance(result: Result, total: int | None = None) -> None:
             outcomes[result.outcome] += 1
             bar.update(
                 task,
+                total=total,
                 advance=1,
                 refresh=True,
                 description=", ".join(f"{n} {outcome}" for outcome, n in outcomes.most_common()),
@@ -115,6 +116,20 @@ def _remarks(entries: Sequence[Entry]) -> None:
         print()
 
 
+def _by_scene(entries: Sequence[Entry]) -> None:
+    rows = [
+        (
+            *(name, f"{s.episodes}", f"{s.counted}", f"{s.excluded}", figure(s.success_rate, ".0%")),
+            *(_span(s.success_interval, ".0%"), figure(s.score), _span(s.score_interval)),
+        )
+        for name, s in folder.by_scene(entries).items()
+    ]
+    if rows:
+        numbers = ("attempted", "counted", "excluded", "delivered", "score")
+        table(("scene", *numbers[:4], "95% interval", "score", "95% interval"), rows, numbers)
+        print()
+
+
 def _totals(results: Sequence[Result]) -> None:
     summary, counted = summarise(results), [result for result in results if result.counts]
     if counted:
@@ -161,4 +176,5 @@ def show(entries: Sequence[Entry], as_json: bool) -> None:
             _episodes(entries)
             print()
         _remarks(entries)
+        _by_scene(entries)
     _totals([entry.result for entry in entries])

@@ -15,10 +15,11 @@ from typing import Any
 from dogbench.bags.corrections import sync_folder
 from dogbench.episode.result import Result
 from dogbench.errors import InputError
-from dogbench.stats.summary import summarise
+from dogbench.stats.summary import Summary, summarise
 
 FORMAT = 1
 RESULT_FILE = "result.json"
+_SHARED = ("agent", "source", "track", "suite", "scene", "robot", "rules")
 SERIES_FILE = "series.json"
 # The file is rewritten whole, so only as often as keeps that to this share of a run's time.
 _SAVING_SHARE = 0.02
@@ -54,13 +55,24 @@ def bags_in(folder: Path) -> list[Path]:
 def shared_facts(entries: Sequence[Entry]) -> dict[str, str | None]:
     # A bag that could not be read says nothing about the run.
     known = [e for e in entries if (e.result.outcome, e.result.source) != ("harness_error", "unknown")] or entries
-    facts = {key: {getattr(e.result, key) for e in known} for key in ("agent", "source", "scene", "robot", "rules")}
+    facts = {key: {getattr(e.result, key) for e in known} for key in _SHARED}
     return {key: "mixed" if len(values) > 1 else next(iter(values), None) for key, values in facts.items()}
+
+
+def by_scene(entries: Sequence[Entry]) -> dict[str, Summary]:
+    """Empty unless there are several, or they are a suite's."""
+    results: dict[str, list[Result]] = {}
+    for entry in entries:
+        results.setdefault(entry.result.scene or "", []).append(entry.result)
+    is_wanted = len(results) > 1 or any(entry.result.suite for entry in entries)
+    return {scene: summarise(own) for scene, own in results.items() if scene and is_wanted}
 
 
 def document(entries: Sequence[Entry]) -> dict[str, Any]:
     """The content of ``result.json``."""
     summaries = {"summary": asdict(summarise([entry.result for entry in entries]))}
+    if scenes := by_scene(entries):
+        summaries["scenes"] = {scene: asdict(summary) for scene, summary in scenes.items()}
     if any(entry.before for entry in entries):
         summaries["summary_before"] = asdict(summarise([entry.before or entry.result for entry in entries]))
     return {"format": FORMAT, **shared_facts(entries), **summaries, "episodes": [entry.to_json() for entry in entries]}

@@ -21,8 +21,18 @@ class Plan:
     out: Path | None = None
     gui: bool = False
     agent_timeout_s: float = 10.0
+    # Empty for the agent's own.
+    track: str = ""
+    # Each as NAME=VALUE.
+    conditions: tuple[str, ...] = ()
+    # In place of the scene, episodes and seed. The two after it replace what it says for each of its scenes.
+    suite: str = ""
+    suite_episodes: int | None = None
+    suite_seed: int | None = None
 
     def __post_init__(self) -> None:
+        if self.track not in ("", "state", "onboard"):
+            raise InputError(f"track: must be state or onboard, got {self.track!r}")
         limits = {"episodes": (1, MAX_EPISODES), "seed": (0, MAX_SEED - MAX_EPISODES), "agent_timeout_s": (0.1, 86400)}
         for name, (lowest, highest) in limits.items():
             if not lowest <= getattr(self, name) <= highest:

@@ -94,4 +94,7 @@ def score(episode: Episode) -> Result:
         robot=setup.robot.name if setup.robot else None,
         rules=setup.rules.name,
         rules_fingerprint=setup.rules.fingerprint,
+        track=setup.track,
+        suite=setup.suite,
+        conditions=(setup.scene and setup.scene.conditions) or {},
     )

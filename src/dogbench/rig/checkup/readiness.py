@@ -103,7 +103,9 @@ def agents(sample: Sampler, inputs: Mapping[str, Collection[str]]) -> Iterator[C
     hazards, bottles = Hazards(sample.profile, sample.senses), bottle_roles(sample.setup.bottles)
     for agent, needed in inputs.items():
         parts = [part for name in sorted(needed) for part in (bottles if name == "bottle" else [name])]
-        unheard = hazards.missing([part for part in parts if part not in sample.senses.heard], sample.ended_ns)
+        # A camera or a lidar that the profile binds has a check of its own.
+        heard = {*sample.senses.heard, *(name for name, topic in sample.profile.sensors.items() if topic != NONE)}
+        unheard = hazards.missing([part for part in parts if part not in heard], sample.ended_ns)
         finding = "; ".join([f"it needs {', '.join(parts) or 'nothing'}", *unheard])
         advice = "bind that in the profile and start its publisher, or name fewer inputs in the agent's class"
         yield graded(f"agent {agent}", finding, advice, fails=bool(unheard))

@@ -15,8 +15,9 @@ from dogbench.rig.survey.room import Residual, Room, corner_keys, rectangle
 from dogbench.rig.survey.rotations import UP, degrees_apart, degrees_between, rotated, turn_onto, unit
 from dogbench.rig.survey.steps import FLOOR, tables_of
 from dogbench.task.frames import into_frame
+from dogbench.task.objects import SceneObject
 from dogbench.task.profile import Placement
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 _UNLEVEL_M, _LOWEST_TABLE_M = 0.008, 0.05
 _LEANING_DEG, _SLOPING_DEG, _LEAST_TURN_DEG = 5.0, 15.0, 60.0

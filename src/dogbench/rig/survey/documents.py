@@ -14,8 +14,9 @@ from dogbench.rig.survey.room import Room, Table
 from dogbench.rig.survey.steps import START, inward_quarters
 from dogbench.task import shipped
 from dogbench.task.frames import quat_of_yaw, wrap
+from dogbench.task.objects import SceneObject
 from dogbench.task.profile import Placement, Profile
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 SCENE_FILE, PROFILE_FILE = "scene.yaml", "profile.yaml"
 _SUFFIX = "_surveyed"

@@ -4,8 +4,9 @@ import cmath
 import math
 from dataclasses import dataclass
 
+from dogbench.task.objects import SceneObject
 from dogbench.task.profile import bottle_roles
-from dogbench.task.scene import Scene, SceneObject
+from dogbench.task.scene import Scene
 
 CORNERS = ("front left", "front right", "back right", "back left")
 START, AHEAD, NEAR_BOUND, FAR_BOUND = FLOOR = ("start mark", "heading mark", "bounds' corner", "bounds' far corner")
