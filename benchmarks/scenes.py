@@ -82,9 +82,8 @@ if __name__ == "__main__":
         found = factors(bags)
         for (agent, scene), factor in found.items():
             against = ("reference", "basic" if agent == "reference" else scene)
-            print(
-                f"{agent} in {scene}: {factor:.1f} times real time, {factor / found[against]:.2f} of {' in '.join(against)}"
-            )
+            share = f"{factor / found[against]:.2f} of {' in '.join(against)}"
+            print(f"{agent} in {scene}: {factor:.1f} times real time, {share}")
         for track, agent in (("state", "reference"), ("onboard", "seeing")):
             print(
                 f"a Gymnasium step on the {track} track costs {gymnasium_cost(bags, track, agent):.3f} of the runner's"

@@ -13,7 +13,7 @@ from dogbench.runner.session import Session
 from dogbench.sim.backend import STEP_S, Touches
 from dogbench.sim.bullet import Bullet
 from dogbench.task.robot import JOINTS
-from dogbench.task.task import vary
+from dogbench.task.variation import vary
 
 
 class Logged(Bullet):

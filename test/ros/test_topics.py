@@ -1,5 +1,6 @@
 """The graph as a user's own node sees it."""
 
+import cmath
 import json
 import math
 import re
@@ -13,7 +14,7 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import CameraInfo, Image, JointState, LaserScan
 from std_msgs.msg import Float64, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -22,6 +23,7 @@ from water_delivery.srv import MarkEvent, StopEpisode
 
 from dogbench.bags.reading import read_episode
 from dogbench.ros import qos
+from dogbench.task.scene import Scene
 from programs import as_json, finish, saved, short_scene, wait_for
 
 
@@ -164,3 +166,30 @@ def test_python_agent_also_runs_in_real_time(start_graph, tmp_path):
     assert finish(start_graph(realtime=True, scene=short_scene(tmp_path, 3), out="o")).returncode == 0
     (episode,) = saved(tmp_path / "o")["episodes"]
     assert (episode["outcome"], episode["measures"]["path_length_m"] > 0.3) == ("timeout", True)
+
+
+def test_onboard_sensors_are_standard_messages_that_agree_with_tf(start_graph, join, tmp_path):
+    process = start_graph(agent="none", track="onboard", namespace="dog", conditions="sensor_noise=0", episodes=9)
+    user = join(process)
+    images = {f"camera/{kind}/image_raw": Image for kind in ("color", "depth")}
+    topics = {"scan": LaserScan, **images, "camera/depth/camera_info": CameraInfo, "odom": Odometry, "tf": TFMessage}
+    for topic, kind in topics.items():
+        user.listen(kind, topic)
+    for topic, kind in {"tf_static": TFMessage, "episode/map": String}.items():
+        user.listen(kind, topic, qos.LATCHED)
+    user.until(lambda: user.heard["odom"], "an episode")
+    user.call(StopEpisode, "episode/stop")  # this one may have begun before all were subscribed
+    user.until(lambda: len(user.heard["episode/map"]) > 1 and all(user.heard[t] for t in topics), "every sensor")
+    user.until(lambda: user.heard["scan"][-1].header.stamp.sec > user.heard["odom"][0].header.stamp.sec + 3, "the next")
+    scan, color, depth, info, odometry, tf = (user.heard[topic][-1] for topic in topics)
+    parents = {t.child_frame_id: t.header.frame_id for t in (*tf.transforms, *user.heard["tf_static"][0].transforms)}
+    assert (parents[scan.header.frame_id], parents[depth.header.frame_id]) == ("base_link", "hand")
+    assert ("map" in parents.values(), odometry.header.frame_id) == (False, "odom")
+    assert math.hypot(odometry.pose.pose.position.x, odometry.pose.pose.position.y) < 0.1
+    assert (color.encoding, depth.encoding, len(depth.data)) == ("rgb8", "32FC1", 4 * info.width * info.height)
+
+    # Each beam that hits something ends at one of the map's tables, to within the map's error.
+    tables = Scene.model_validate_json(user.heard["episode/map"][-1].data).obstacles.values()
+    hits = [cmath.rect(r, scan.angle_min + n * scan.angle_increment) for n, r in enumerate(scan.ranges) if r < math.inf]
+    assert len(hits) > 20
+    assert all(any(table.covers(hit.real, hit.imag, 0.45) for table in tables) for hit in hits)

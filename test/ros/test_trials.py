@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from dogbench.bags.reading import read_episode
 from dogbench.rig.sport import Call
 from programs import UNRULY, as_json, dogbench, finish, processes_in, saved, start, wait_for
 from trial_day import Day
@@ -190,3 +191,11 @@ def test_ctrl_c_neither_excuses_an_agent_nor_stands_for_a_ruling(tmp_path, is_st
     (episode,) = saved(tmp_path / "o")["episodes"]
     assert (episode["outcome"], words in episode["reason"]) == (outcome, True)
     assert as_json("score", "o", folder=tmp_path) == saved(tmp_path / "o")
+
+
+def test_seeing_agent_delivers_with_no_motion_capture(tmp_path):
+    done = dogbench("graph", "real", "--emulate", "--agent", "seeing", "--seed", 12, "--out", "o", folder=tmp_path)
+    assert done.returncode == 0, done.stderr
+    episode = saved(tmp_path / "o")["episodes"][-1]
+    assert (episode["track"], episode["outcome"], "referee" in episode["reason"]) == ("onboard", "delivered", True)
+    assert not read_episode(tmp_path / "o" / episode["bag"]).bottles

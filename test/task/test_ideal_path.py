@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
+from dogbench.task.feasibility import check_feasible
 from dogbench.task.files import FieldError
 from dogbench.task.floor import FloorPlan, union
 from dogbench.task.objects import SceneObject
-from dogbench.task.task import check_feasible
 from dogbench.task.tour import delivery_layers, ideal_path_m, shortest_tour
 from task.layouts import BASIC, ORDINARY, ROBOT, bottle, box, largest, scene, start, table, wall
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from dogbench.task.feasibility import check_feasible
 from dogbench.task.files import FieldError
 from dogbench.task.floor import union
-from dogbench.task.task import check_feasible
 from dogbench.task.terrain import Terrain
 from dogbench.task.tour import ideal_path_m
 from task.layouts import BASIC, ROBOT, bottle, box, ground, raised, scene, start, table, terrace, walker
