@@ -15,7 +15,7 @@ from dogbench.agents.seeing.travel import Stance, Travel
 from dogbench.episode.action import Action
 from dogbench.task.task import Task
 
-_VIEWS, _ATTEMPTS = 5, 5
+_VIEWS, _ATTEMPTS = 5, 8
 _NEW_VIEW_M = 0.9
 _FRAME_PATIENCE_S = 3.0
 _OVERREACH_M, _ASIDE_RAD = 0.055, 0.5
@@ -33,7 +33,9 @@ class Errand:
         later = [other.bottle for other in scene.deliveries[index + 1 :]]
         self._rivals = [scene.objects[name] for name in later if scene.source_of(name) == source]
         self._grip_m = GRIP_SHARE * self._bottle.size_m[2]
+        # Where the dog has looked for the bottle, and where it saw no top on the destination.
         self._views: list[complex] = []
+        self._blind_spots: list[complex] = []
 
     def run(self) -> Outcome:
         for _ in range(_ATTEMPTS):
@@ -86,7 +88,7 @@ class Errand:
 
     def _others(self, top: Tabletop, but: Thing | None = None) -> Array:
         faces = [thing.face for thing in top.things if not but or abs(thing.face - but.face) > self._bottle.size_m[0]]
-        return np.array(faces + top.delivered, complex)
+        return np.append(faces + top.delivered, top.tall)
 
     def _is_in_reach(self, target: complex, top: Tabletop) -> bool:
         own = (target - self._body.here) * cmath.rect(1, -self._body.seen.base_yaw_rad)
@@ -138,7 +140,8 @@ class Errand:
             found = self._chooser.to_set_down(table, width_m, self._grip_m, obstacles, others)
             nonlocal planned_on
             planned_on = (table.centre, table.turn)
-            return found.only((abs(found.targets[:, None] - others) > _APART_M).all(1))
+            is_new = (abs(found.places[:, None] - np.array(self._blind_spots)) > _NEW_VIEW_M).all(1)
+            return found.only(is_new & (abs(found.targets[:, None] - others) > _APART_M).all(1))
 
         if not (stance := (yield from self._travel.to(stances, self._holds))):
             return False
@@ -148,7 +151,10 @@ class Errand:
         yield from self._look(1)
         at = complex(table.placed(own)[1])
         is_free = (abs(self._others(top) - at) > 0.7 * _APART_M).all()
-        if top.measured_s < stood_s or not (is_free and self._is_in_reach(at, top)):
+        if top.measured_s < stood_s:
+            self._blind_spots.append(stance.place)
+            return False
+        if not (is_free and self._is_in_reach(at, top)):
             return False
         self._belief.watched = None
         yield from body.reach((at.real, at.imag, table.top_m + self._grip_m + LIFT_M / 2))

@@ -82,6 +82,7 @@ class Chooser:
         gap_m = gaps(self._robot.footprint, own)[0].min(1, initial=np.inf)
         is_foreign = np.concatenate([outside_m[is_near] > _OWN_M, np.ones(len(things), bool)])
         foreign = own[:, is_foreign]
-        is_open = (abs(foreign - foreign.real.clip(0, lengths_m)) > aside_m).all(1)
+        is_passed = foreign.real < lengths_m + aside_m / 3  # the fingers end just beyond the target
+        is_open = ~(is_passed & (foreign.real > 0) & (abs(foreign.imag) < aside_m)).any(1)
         extras_m = found.extras_m + 8 * np.maximum(_GOOD_GAP_M - gap_m, 0)
         return found._replace(extras_m=extras_m).only(is_open & (gap_m > _LEAST_GAP_M))

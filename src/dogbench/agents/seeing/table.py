@@ -4,6 +4,7 @@ import cmath
 import math
 
 import numpy as np
+import shapely
 
 from dogbench.agents.seeing.chart import Array, Sweep
 from dogbench.task.objects import SceneObject
@@ -13,8 +14,19 @@ _TURNS_RAD = np.linspace(-0.14, 0.14, 9)
 _BEAMS = 48
 _ON_M = 0.05
 _PAST_END_M = (0.1, 0.4)
+_TOO_LONG_M = 0.2
 _MEMORY = 0.6
 _SPACING_M = 0.06
+
+
+def _straight_m(ends: Array) -> Array:
+    """For each beam, the length of the straight stretch that it ends on; zero where two stretches meet."""
+    line = shapely.linestrings(ends.real, ends.imag, np.arange(len(ends)))
+    corners = shapely.get_coordinates(shapely.simplify(line, _ON_M, preserve_topology=False), include_z=True)[:, 2]
+    at = corners.astype(int)
+    lengths_m = np.append(np.repeat(abs(np.diff(ends[at])), np.diff(at)), 0)
+    lengths_m[at] = 0
+    return lengths_m
 
 
 class Table:
@@ -27,7 +39,7 @@ class Table:
         self._origin, self._turns = self.centre, np.exp(1j * (rough.yaw + _TURNS_RAD))
         self._shifts = self._turns[:, None, None] * (_SHIFTS_M[:, None] + 1j * _SHIFTS_M)
         self._scores = np.zeros(self._shifts.shape, np.float32)
-        self._unlikely = (abs(self._shifts) / 0.25) ** 2 + (_TURNS_RAD[:, None, None] / 0.1) ** 2
+        self._unlikely = (abs(self._shifts) / 0.22) ** 4 + (_TURNS_RAD[:, None, None] / 0.1) ** 2
 
     @property
     def solid(self) -> SceneObject:
@@ -64,17 +76,22 @@ class Table:
         to_table, beams = self._origin - sweep.origin, sweep.ends - sweep.origin
         radius_m = abs(self.half) + 0.5
         passing = to_table * beams.conj() / abs(beams)
-        beams = beams[(abs(passing.imag) < radius_m) & (passing.real > 0) & (abs(beams) > abs(to_table) - radius_m)]
-        if len(beams) < 4:
+        is_aimed = (abs(passing.imag) < radius_m) & (passing.real > -radius_m / 2)
+        picked = np.flatnonzero(is_aimed & (abs(beams) > abs(to_table) - radius_m))
+        if len(picked) < 4:
             return
-        beams = beams[:: math.ceil(len(beams) / _BEAMS)]
+        picked = picked[:: math.ceil(len(picked) / _BEAMS)]
+        is_short = _straight_m(sweep.ends)[picked] < max(self.rough.size_m[:2]) + _TOO_LONG_M
+        beams, may_be_side = beams[picked], is_short & sweep.hits[picked]
         ranges_m, own, middle = abs(beams).astype(np.float32), beams / self._turns[:, None], to_table / self._turns
         x, y = (_Axis(part(own), part(middle), part(np.array(self.half)), ranges_m) for part in (np.real, np.imag))
         enters_m = np.maximum(x.enters_m[:, :, None], y.enters_m[:, None])
         crosses = enters_m < np.minimum(x.leaves_m[:, :, None], y.leaves_m[:, None]) - np.float32(_ON_M / 2)
         through = np.einsum("...b->...", crosses & (enters_m < -2 * _ON_M), dtype=np.float32)
         # A side that goes on beyond the table's end is a wall.
-        on_sides = [np.maximum(a.on @ (b.within - 4 * b.past).transpose(0, 2, 1), 0) for a, b in ((x, y), (y, x))]
+        on_sides = [
+            np.maximum(a.on @ (b.within * may_be_side - 4 * b.past).transpose(0, 2, 1), 0) for a, b in ((x, y), (y, x))
+        ]
         self._scores = _MEMORY * self._scores + on_sides[0] + on_sides[1].transpose(0, 2, 1) - 2 * through
         belief = self._scores - self._unlikely
         weights = np.exp((belief - belief.max()) / 2)

@@ -14,7 +14,8 @@ from dogbench.task.objects import SceneObject
 from dogbench.task.sensor_poses import Pose, axes_of
 
 _MAP_ERROR_M = 0.06
-_ABOVE_M, _HIGHEST_M = 0.03, 0.6
+_ABOVE_M, _TALLER_M, _HIGHEST_M = 0.03, 0.06, 0.3
+_COLUMN_M = 0.03
 _MOST_THINGS = 10
 _SAME_M = 0.11
 _MEMORY = 0.7
@@ -78,13 +79,16 @@ class Tabletop:
     def __init__(self, table: Table, bottles: Sequence[SceneObject]) -> None:
         self.table, self.things = table, list[Thing]()
         self.delivered: list[complex] = []
+        # Points of what is taller than any bottle, such as a wall at the table's back.
+        self.tall: Array = np.empty(0, complex)
         self.measured_s = -math.inf
+        self._tallest_m = max(bottle.size_m[2] for bottle in bottles) + _TALLER_M
         self._widest_m, self._weight = max(bottle.size_m[0] for bottle in bottles), 0.0
 
     def look(self, cloud: Cloud) -> None:
         table = self.table
         rise_m = cloud.heights_m - table.rough.top_m
-        near = np.flatnonzero((rise_m > -_MAP_ERROR_M) & (rise_m < _HIGHEST_M))
+        near = np.flatnonzero((rise_m > -_MAP_ERROR_M) & (rise_m < self._tallest_m + _HIGHEST_M))
         outside_m = table.outside_m(cloud.points[near])
         top = near[(outside_m < -0.05) & (rise_m[near] < _MAP_ERROR_M)]
         if len(top) < 6:
@@ -94,9 +98,11 @@ class Tabletop:
         self._weight = _MEMORY * self._weight + weight
         table.top_m += (top_m - table.top_m) * weight / self._weight
         self.measured_s = cloud.time_s
-        for thing in _things(
-            cloud, near[(outside_m < 0.04) & (cloud.heights_m[near] > top_m + _ABOVE_M)], top_m, self._widest_m
-        ):
+        above = near[(outside_m < 0.04) & (cloud.heights_m[near] > top_m + _ABOVE_M)]
+        is_tall = cloud.heights_m[above] > top_m + self._tallest_m
+        self.tall, low = np.unique(np.round(cloud.points[above[is_tall]] / _COLUMN_M)) * _COLUMN_M, above[~is_tall]
+        low = low[(abs(cloud.points[low, None] - self.tall) > 1.5 * _COLUMN_M).all(1)]
+        for thing in _things(cloud, low, top_m, self._widest_m):
             self._note(thing)
 
     def _note(self, new: Thing) -> None:
