@@ -27,6 +27,7 @@ _CLOSER_M = np.arange(0.0, 0.5, 0.04)
 # Ground within this of a level counts as that level.
 _LEVEL_M = 0.08
 _ASIDE_M = 1.3
+_CUT_M = 0.1
 # Shares of the cruising speed.
 _PACES = {"stairs": 0.6, "ramp": 0.8}
 
@@ -56,7 +57,11 @@ class Planner:
         """Room to turn anywhere is best; a cramped scene may leave only room to pass."""
         front_m, rear_m, half_width_m = (size for _, size in self._robot.footprint)
         turning_m = math.hypot(max(front_m, rear_m), half_width_m)
-        for clearance in (turning_m + MARGIN_M, (turning_m + half_width_m) / 2, half_width_m + 0.06):
+        clearances = [turning_m + MARGIN_M, (turning_m + half_width_m) / 2, half_width_m + 0.06]
+        if any(solid.type != "table" for solid in self._obstacles):
+            # Among walls and furniture a route has tight bends, which the dog cuts while it is still turning.
+            clearances.insert(0, turning_m + MARGIN_M + _CUT_M)
+        for clearance in clearances:
             built = {} if people else self._built
             if clearance not in built:
                 built[clearance] = Map([*self._obstacles, *people], clearance, half_width_m, self._flights)

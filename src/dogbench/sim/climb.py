@@ -14,6 +14,8 @@ from dogbench.task.terrain import Terrain
 _TRUNK_BLEND = STEP_S / 0.11
 # Past this share of its time in the air, a foot is too near the ground to choose again.
 _COMMITTED = 0.5
+# Feet follow this share of a roll. Otherwise a stumble can leave the dog hopping on the legs of one side.
+_RIGHTING = 0.5
 _ON_THE_WAY = (0.25, 0.5, 0.75)
 
 
@@ -23,6 +25,7 @@ class Climb(Trot):
     def __init__(self, robot: Robot, terrain: Terrain, pose: Sequence[float]) -> None:
         self._footholds, self._lift_m = Footholds(terrain, robot), robot.gait.foot_lift_m
         super().__init__(robot)
+        self._homes = self._footholds.homes
         self.reset(pose)
 
     def reset(self, pose: Sequence[float] | None = None) -> None:
@@ -41,11 +44,12 @@ class Climb(Trot):
     def steer(self, twist: Sequence[float], state: State) -> None:
         committed, shift = self._airborne[self._step] > _COMMITTED, self._wanted[2]
         super().steer(twist, state)
-        if committed:
-            self._wanted = (*self._wanted[:2], shift)
+        x, y, _, *quat = state.base_pose
+        if not committed:
+            shift = self._wanted[2] - 1j * _RIGHTING * self._depth_m * into_frame(quat, (0.0, 0.0, 1.0))[1]
+        self._wanted = (*self._wanted[:2], shift)
         if committed or self.standing:
             return
-        x, y, _, *quat = state.base_pose
         heading = cmath.rect(1, yaw_of(quat))
         # Where the feet's axes truly are: the trunk rocks about the pitch that it is meant to have.
         below = (-self._depth_m * math.sin(self._pitch), 0.0, -self._depth_m * math.cos(self._pitch))

@@ -39,15 +39,17 @@ def trunk_over(grounds_m: list[float], wheelbase_m: float) -> tuple[float, float
 
 class Footholds:
     def __init__(self, terrain: Terrain, robot: Robot) -> None:
-        self.height_m, self._homes = terrain.height_m, homes(robot)
+        self.height_m = terrain.height_m
         self._highest_m = robot.highest_step_m
         radius_m = robot.legs.foot_radius_m
+        # A wider stance than on a level floor makes up for the feet that have to be shifted inwards.
+        self.homes = [home + 1j * math.copysign(0.6 * radius_m, home.imag) for home in homes(robot)]
         self._room_m = 1.6 * radius_m
         self._around = (self._room_m, 1j * self._room_m)
         self._shin_m = 3.4 * radius_m
         # A foot that moves along its pair's diagonal leaves the line of support where it was, so those come first.
         self._offsets = []
-        for home in self._homes:
+        for home in self.homes:
             ways = ((home / abs(home), 1.0), (1 + 0j, 1.15), (1j, 1.6))
             costs = {
                 sign * step * 0.6 * radius_m * way: step * cost
@@ -77,8 +79,8 @@ class Footholds:
 
     def seat(self, here: complex, yaw_rad: float) -> Seat:
         heading, feet = cmath.rect(1, yaw_rad), []
-        for leg, home in enumerate(self._homes):
+        for leg, home in enumerate(self.homes):
             spot = here + home * heading
             feet.append(home + self.offset(leg, spot, heading, self.height_m(spot)))
         grounds_m = [self.height_m(here + foot * heading) for foot in feet]
-        return Seat(*trunk_over(grounds_m, 2 * self._homes[0].real), feet, grounds_m)
+        return Seat(*trunk_over(grounds_m, 2 * self.homes[0].real), feet, grounds_m)
