@@ -4,8 +4,4 @@ std_msgs/Header header
 float64[] values
 float64[] people
 float64[] imu
-
-# In lockstep, the stamps in nanoseconds of the scan and the images that belong to it; 0 for none.
-int64 scan_ns
-int64 color_ns
-int64 depth_ns
+float64[] ages_s    # in simulation, of the scan, colour and depth images that belong to it; -1 for none

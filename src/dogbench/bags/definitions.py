@@ -39,7 +39,7 @@ def type_of(role: str) -> str:
 @cache
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name in ("Contacts", "Command", "Commands", "EpisodeEvent"):
+    for name in ("Contacts", "Command", "Commands", "EpisodeEvent", "AgentView"):
         text = (shipped.ROOT / "msg" / f"{name}.msg").read_text(encoding="utf-8")
         store.register(get_types_from_msg(text, f"water_delivery/msg/{name}"))
     return store

@@ -73,7 +73,8 @@ class Intake:
 
     def __init__(self, profile: Profile, robot: Robot | None, bottles: int = 1) -> None:
         self.uses, self.senses = uses_of(profile, bottles), Senses()
-        self.malformed, self.wants_odometry = Counter[str](), True
+        self.malformed = Counter[str]()
+        self.wants_odometry = self.wants_stance = True
         self._calibration, self._vitals = Calibration(profile, robot), Vitals(self.senses).readers
         self._layouts: dict[str, Layouts] = {}
         self._clocks: dict[tuple[str, str, object], ClockMap] = {}
@@ -87,6 +88,9 @@ class Intake:
 
     def feed(self, topic: str, type_name: str, messages: Sequence[bytes], now_ns: int) -> list[Stamped]:
         """The messages that have come on one topic since the last call."""
+        unwanted = ("odometry",) * (not self.wants_odometry) + ("stance",) * (not self.wants_stance)
+        if not (uses := [use for use in self.uses[topic] if use.role not in unwanted]):
+            return []
         if type_name not in self._layouts:
             self._layouts[type_name] = Layouts(definitions(type_name, ""), type_name)
         if type_name == SPORT_STATE:  # so that both of its lengths make one batch
@@ -99,7 +103,7 @@ class Intake:
                 try:
                     if layout is None:
                         raise MalformedError
-                    for use in self.uses[topic]:
+                    for use in uses:
                         self._take(use, topic, type_name, layout, rows, now_ns, out)
                 except (MalformedError, KeyError, ValueError):
                     self.malformed[topic] += len(rows)
@@ -111,7 +115,7 @@ class Intake:
         role = use.role
         if read := self._vitals.get(role, {}).get(type_name):
             read(layout, rows, now_ns)
-        if type_name not in use.decoders or (role == "odometry" and not self.wants_odometry):
+        if type_name not in use.decoders:
             return
         is_thinned = role in ("imu", "odometry") or (role == "contacts" and type_name != type_of(role))
         rows = rows[-1:] if is_thinned else rows

@@ -38,6 +38,7 @@ from dogbench.task.robot import JOINTS
 from dogbench.task.task import CONTROL_PERIOD_S, ONBOARD, STATE
 
 _CAUSES = ("stopped", "judged", "agent_error", "harness_error")
+_URGENT = ("driver/stop", "episode/stop", "episode/mark")
 _GO_NS = 10**9
 _TICKS_A_REPORT = 20
 
@@ -97,7 +98,7 @@ class DogDriver(BenchNode):
             "episode/mark": (MarkEvent, self._on_mark),
             "episode/close": (RuleTrial, self._on_close),
         }
-        self._wickets = [Wicket(self, kind, name, answer) for name, (kind, answer) in services.items()]
+        self._wickets = {name: Wicket(self, kind, name, answer) for name, (kind, answer) in services.items()}
         self._due_s = monotonic()
         gc.freeze()  # a collection of all that was imported would hold up a stop
 
@@ -127,6 +128,7 @@ class DogDriver(BenchNode):
         self._ticks += 1
         is_sensing, helm, pilot = self._ticks % 2, self._helm, self._pilot
         if is_sensing:
+            self._relay.intake.wants_stance = not self._running
             self._relay.pass_on_state()
         now_ns = host_ns()
         if helm and (danger := helm.guard(now_ns)):
@@ -139,8 +141,8 @@ class DogDriver(BenchNode):
             self._cameras.relay()
             return
         self._company.poll()
-        for wicket in self._wickets:
-            wicket.serve()
+        for name in _URGENT if self._running and self._ticks % _TICKS_A_REPORT else self._wickets:
+            self._wickets[name].serve()
         now_ns = host_ns()
         if pilot and self._running:
             if stop := pilot.drive(self._running, self._company, now_ns):

@@ -10,7 +10,8 @@ from dogbench.bags.definitions import type_of
 from dogbench.bags.packer import Packer, header, stamp_bytes
 from dogbench.ros import qos
 from dogbench.ros.node import BenchNode, message_class
-from dogbench.ros.sight_outputs import OURS, SightOutputs, to_view
+from dogbench.ros.sight_outputs import OURS, SightOutputs
+from dogbench.ros.views import Views
 from dogbench.runner.session import Session
 from dogbench.sim.model import BASE_LINK
 from dogbench.task.robot import Robot
@@ -22,6 +23,7 @@ class OnboardOutputs:
         self._views = node.create_publisher(AgentView, "agent/view", qos.COMMAND)
         self._odometry = node.create_publisher(message_class("base"), "odom", qos.COMMAND)
         self._scenes = node.create_publisher(String, "episode/map", qos.LATCHED)
+        self._pack_view = Views()
         template = {"header": header(0, "odom"), "child_frame_id": BASE_LINK}
         self._pack = Packer(type_of("base"), template, ("pose.pose", "twist.twist"))
 
@@ -38,6 +40,4 @@ class OnboardOutputs:
             values = observation.values.tolist()
             self._odometry.publish(self._pack(stamp_bytes(now_ns), values[1:8], values[8:14]))
         if session.needs_action and self._views.get_subscription_count():
-            view = to_view(observation, now_ns)
-            view.scan_ns, view.color_ns, view.depth_ns = self.sights.stamps_ns.values()
-            self._views.publish(view)
+            self._views.publish(self._pack_view(observation, now_ns, self.sights.stamps_ns))

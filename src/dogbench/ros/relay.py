@@ -18,7 +18,7 @@ from dogbench.rig.trial import Trial
 from dogbench.ros import qos
 from dogbench.ros.feeds import Feeds
 from dogbench.ros.node import BenchNode, message_class
-from dogbench.ros.sight_outputs import to_view
+from dogbench.ros.views import Views
 from dogbench.runner.sensors import COMMAND_FIELDS
 from dogbench.task.briefing import briefing
 from dogbench.task.robot import ARM_JOINTS
@@ -46,6 +46,7 @@ class Relay:
         self._maps = node.create_publisher(String, "episode/map", qos.LATCHED)
         self._is_onboard = setup.track == ONBOARD
         self._views = node.create_publisher(AgentView, "agent/view", qos.NEWEST)
+        self._pack_view = Views()
         self._commands = Packer(type_of("commands"), {}, COMMAND_FIELDS)
         # After the trial is closed too, since a straggler must not follow its count.
         self._trial: Trial | None = None
@@ -87,4 +88,4 @@ class Relay:
         self._publish("commands", t_ns, self._commands(stamp_bytes(t_ns), *fields))
 
     def show_agent(self, observation: Observation, t_ns: int) -> None:
-        self._views.publish(to_view(observation, t_ns))
+        self._views.publish(self._pack_view(observation, t_ns))

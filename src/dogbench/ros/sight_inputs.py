@@ -73,7 +73,9 @@ class SightInputs:
     def _chosen(self, view: Any) -> dict[str, tuple[int, Any]] | None:
         chosen = {}
         for sensor in self._sensors:
-            wanted_ns, has_info = getattr(view, f"{sensor}_ns"), self._heard.get(f"{sensor}_info", True)
+            age_s = view.ages_s[SENSORS.index(sensor)] if self._in_lockstep else -1.0
+            wanted_ns = 0 if age_s < 0 else from_stamp(view.header.stamp) - round(age_s * 1e9)
+            has_info = self._heard.get(f"{sensor}_info", True)
             fits = [heard for heard in self._heard[sensor] if heard[0] == wanted_ns or not self._in_lockstep]
             if fits and has_info and fits[-1][0] >= (0 if self._in_lockstep else self._seen[0][0]):
                 chosen[sensor] = fits[-1]

@@ -1,4 +1,4 @@
-"""An observation, and simulated scans and camera frames, as messages."""
+"""Simulated scans and camera frames as messages."""
 
 from array import array
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
-from water_delivery.msg import AgentView
 
 from dogbench.agents.needs import SENSORS
 from dogbench.episode.observation import Observation
@@ -18,14 +17,6 @@ from dogbench.task.robot import Robot
 
 LIDAR_FRAME, CAMERA_FRAME = "lidar", "camera_optical"
 OURS = {sensor: topic for sensor, (topic, _) in VIEWS.items() if sensor != "points"}
-
-
-def to_view(observation: Observation, t_ns: int) -> Any:
-    view = AgentView(values=array("d", observation.values.tobytes()), people=array("d", observation.people.tobytes()))
-    view.header.stamp = to_stamp(t_ns)
-    if observation.imu is not None:
-        view.imu = array("d", observation.imu.tobytes())
-    return view
 
 
 def _image(pixels: Any, encoding: str) -> Any:

@@ -28,8 +28,9 @@ class Commanders:
         self._allowed = {topic: self._node.count_publishers(topic) for topic in self._allowed}
 
     def newcomer(self) -> str:
+        """In every control period, so it goes round the node's own count, which checks the name each time."""
         for topic, allowed in self._allowed.items():
-            if (count := self._node.count_publishers(topic)) > allowed:
+            if (count := self._node.handle.get_count_publishers(topic)) > allowed:
                 return f"a new publisher appeared on {topic}; start your nodes before arming"
             self._allowed[topic] = count
         return ""
