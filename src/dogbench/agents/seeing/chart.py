@@ -17,8 +17,8 @@ _CELL_M = 0.1
 _TRUSTED_M = 7.0  # beyond it, the trunk's sway lifts the beams over furniture
 _ABOVE_GROUND_M = 0.15
 _APART_M, _THROUGH_M = 0.06, 0.12
-_STRAIGHT_M, _SPAN_RAD = 0.03, 0.05
-_OUTLIER_M = 0.03
+_STRAIGHT_M, _SPAN_M = 0.025, 0.17
+_OUTLIER_M = 0.1
 # The odometry's say in x, y and yaw, counted in beams.
 _ODOMETRY = np.diag([25.0, 25.0, 100.0])
 
@@ -33,15 +33,14 @@ class Sweep:
     hits: Array
 
 
-def _normals(ends: Array, step_rad: float) -> Array:
-    """Towards the lidar, and zero where the surface is not straight."""
-    span = max(1, round(_SPAN_RAD / abs(step_rad)))
-    ring = np.concatenate([ends[-span:], ends, ends[:span]])
-    before, after = ring[: -2 * span], ring[2 * span :]
+def _normals(ends: Array, ranges_m: Array, step_rad: float) -> Array:
+    """Towards the lidar, and zero where the surface is not straight. A person is not, and so cannot drag the pose."""
+    beams, span = np.arange(len(ends)), np.ceil(_SPAN_M / abs(step_rad) / np.maximum(ranges_m, _SPAN_M)).astype(int)
+    before, after = ends.take(beams - span, mode="wrap"), ends.take(beams + span, mode="wrap")
     chord_m = abs(after - before) + 1e-9
     normals = (after - before) * (math.copysign(1, step_rad) * 1j) / chord_m
     is_straight = (abs(((ends - before) * normals.conj()).real) < _STRAIGHT_M) & (chord_m < 1.0)
-    return np.where(is_straight, normals, 0)
+    return np.where(is_straight & np.roll(is_straight, 1) & np.roll(is_straight, -1), normals, 0)
 
 
 class Chart:
@@ -70,7 +69,7 @@ class Chart:
         x, y, z = np.array(axes_of(pose[3:]))[:, :2] @ (ranges_m * [np.cos(angles_rad), np.sin(angles_rad)])
         origin, hits = complex(*pose[:2]), (ranges_m < _TRUSTED_M) & (pose[2] + z > ground_m + _ABOVE_GROUND_M)
         sweep = Sweep(scan.time_s, origin, origin + x + 1j * y, hits)
-        points, normals = sweep.ends[hits], _normals(sweep.ends, scan.step_rad)[hits]
+        points, normals = sweep.ends[hits], _normals(sweep.ends, ranges_m, scan.step_rad)[hits]
         near = self._cell_of(points)[:, None] + self._around
         turn, shift = self._mismatch(origin, points, normals, near)
         self._turn, self._shift = self._turn * turn, self._shift * turn + shift

@@ -82,9 +82,11 @@ class Errand:
     def _look(self, frames: int = 2) -> Iterator[Action]:
         """Stand until that many frames taken from here have come."""
         body, belief = self._body, self._belief
-        for since_s in (max(belief.frame_s, began_s) for began_s in [body.seen.time_s - body.period_s] * frames):
+        since_s = body.seen.time_s - body.period_s
+        for _ in range(frames):
             while belief.frame_s <= since_s and body.seen.time_s < since_s + _FRAME_PATIENCE_S:
                 yield body.action()
+            since_s = max(since_s, belief.frame_s)
 
     def _others(self, top: Tabletop, but: Thing | None = None) -> Array:
         faces = [thing.face for thing in top.things if not but or abs(thing.face - but.face) > self._bottle.size_m[0]]
@@ -149,6 +151,9 @@ class Errand:
         yield from self._travel.dock(lambda: Stance(*table.placed(own).tolist()))
         stood_s = body.seen.time_s - body.period_s
         yield from self._look(1)
+        if top.measured_s < stood_s:  # the bottle may hide all of a small table
+            yield from body.move_hand(body.hand._replace(yaw_rad=_ASIDE_RAD))
+            yield from self._look(1)
         at = complex(table.placed(own)[1])
         is_free = (abs(self._others(top) - at) > 0.7 * _APART_M).all()
         if top.measured_s < stood_s:

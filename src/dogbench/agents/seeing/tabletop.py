@@ -13,7 +13,7 @@ from dogbench.episode.readings import Frame
 from dogbench.task.objects import SceneObject
 from dogbench.task.sensor_poses import Pose, axes_of
 
-_MAP_ERROR_M = 0.06
+_MAP_ERROR_M = 0.08
 _ABOVE_M, _TALLER_M, _HIGHEST_M = 0.03, 0.06, 0.3
 _COLUMN_M = 0.03
 _MOST_THINGS = 10
@@ -45,7 +45,7 @@ def cloud_of(frame: Frame, pose: Pose, nearest_m: float) -> Cloud:
     return Cloud(frame.time_s, eye, skip / fx, eye + x + 1j * y, pose[2] + z, colours)
 
 
-@dataclass
+@dataclass(eq=False)
 class Thing:
     """``face`` is the mean of its visible surface, seen along the unit ``view``. Sizes are good to ``blur_m``."""
 

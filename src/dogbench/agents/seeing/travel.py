@@ -18,7 +18,8 @@ from dogbench.task.frames import wrap
 
 _BACKING_M = np.arange(0.0, 0.5, 0.1)
 _REPLAN_S, _RETRY_S = 1.2, 0.6
-_NO_WAY_S, _STUCK_S, _STUCK_M, _JAMS = 6.0, 4.0, 0.2, 4
+_NO_WAY_S, _JAMS = 6.0, 4
+_STUCK_S, _STUCK_M, _STUCK_RAD = 4.0, 0.2, 0.8
 _LOYALTY_M = 0.4
 _CARROT_M, _AIM_M, _FACE_WITHIN_M, _THERE_M = 0.4, 0.7, 0.8, 0.15
 _WALKING_MARGIN_M, _DOCKING_MARGIN_M = 0.07, 0.02
@@ -66,7 +67,7 @@ class Travel:
     ) -> Generator[Action, None, Stance | None]:
         """Ends a little behind the stance, or with none if there is no way or the walk is no longer wanted."""
         body, way, jams = self._body, None, list[complex]()
-        spot, moved_s = body.here, body.seen.time_s
+        spot, yaw_rad, moved_s = body.here, body.seen.base_yaw_rad, body.seen.time_s
         found_s = due_s = moved_s
         while is_wanted():
             time_s = body.seen.time_s
@@ -81,8 +82,8 @@ class Travel:
                 continue
             if abs(way.end - body.here) < _THERE_M:
                 return way.stance
-            if abs(body.here - spot) > _STUCK_M:
-                spot, moved_s = body.here, time_s
+            if abs(body.here - spot) > _STUCK_M or abs(wrap(body.seen.base_yaw_rad - yaw_rad)) > _STUCK_RAD:
+                spot, yaw_rad, moved_s = body.here, body.seen.base_yaw_rad, time_s
             elif time_s > moved_s + _STUCK_S:
                 if len(jams) == _JAMS:
                     return None
