@@ -14,8 +14,6 @@ from dogbench.task.terrain import Terrain
 _TRUNK_BLEND = STEP_S / 0.11
 # Past this share of its time in the air, a foot is too near the ground to choose again.
 _COMMITTED = 0.5
-# Feet follow this share of a roll. Otherwise a stumble can leave the dog hopping on the legs of one side.
-_RIGHTING = 0.5
 _ON_THE_WAY = (0.25, 0.5, 0.75)
 
 
@@ -44,12 +42,11 @@ class Climb(Trot):
     def steer(self, twist: Sequence[float], state: State) -> None:
         committed, shift = self._airborne[self._step] > _COMMITTED, self._wanted[2]
         super().steer(twist, state)
-        x, y, _, *quat = state.base_pose
-        if not committed:
-            shift = self._wanted[2] - 1j * _RIGHTING * self._depth_m * into_frame(quat, (0.0, 0.0, 1.0))[1]
-        self._wanted = (*self._wanted[:2], shift)
+        if committed:
+            self._wanted = (*self._wanted[:2], shift)
         if committed or self.standing:
             return
+        x, y, _, *quat = state.base_pose
         heading = cmath.rect(1, yaw_of(quat))
         # Where the feet's axes truly are: the trunk rocks about the pitch that it is meant to have.
         below = (-self._depth_m * math.sin(self._pitch), 0.0, -self._depth_m * math.cos(self._pitch))
