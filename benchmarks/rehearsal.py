@@ -46,6 +46,14 @@ def deliveries(folder, episodes, seed):
     return is_equal and all(r["summary"]["delivered"] >= 0.9 * r["summary"]["episodes"] for r in (simulated, emulated))
 
 
+def unaided(folder, episodes, seed):
+    """With no motion capture, so the stand-in referee judges."""
+    same = ["--agent", "seeing", "--episodes", episodes, "--seed", seed]
+    summary = dogbench("graph", "real", "--emulate", *same, "--out", folder / "seeing")["summary"]
+    print(f"seeing, emulated: {summary['outcomes']}, score {summary['score']:.3f}")
+    return summary["delivered"] > 0
+
+
 def observed(folder, seed, sent, types, ruling, arrival):
     """One recorded delivery, sent over DDS to an observing driver as that link would deliver it."""
     options = ["--observe", "--profile", "rehearsal", "--scene", "lab", "--seed", seed]
@@ -92,6 +100,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         met = [
             deliveries(Path(scratch), options.episodes, options.seed),
+            unaided(Path(scratch), options.episodes // 2, options.seed),
             bursts(Path(scratch), range(options.seed, options.seed + options.bursts)),
         ]
     raise SystemExit(0 if all(met) else "a target was missed")

@@ -14,7 +14,7 @@ from dogbench.bags.vendors import LOW_STATE, SPORT_STATE, TICK_WRAP_NS, UNITREE_
 from dogbench.episode.episode import Floats
 from dogbench.rig.intake import absolute
 from dogbench.sim.backend import State
-from dogbench.task.frames import GRAVITY_M_S2, SCENE_FRAME, into_frame, product, quat_of_yaw
+from dogbench.task.frames import SCENE_FRAME, felt, product, quat_of_yaw
 from dogbench.task.profile import NONE, Placement, Profile, bottle_roles
 from dogbench.task.robot import ARM, FINGERS, JOINTS, LEGS
 from dogbench.task.task import CONTROL_PERIOD_S
@@ -101,9 +101,8 @@ class Telemetry:
         turn = quat_of_yaw(self._heading_rad)
         ends = ([0, 0, 0, *product(turn, state.base_pose[3:])] for state in (before, after))
         quat = _poses(next(ends), next(ends), shares)[:, [6, 3, 4, 5]]
-        change = np.subtract(after.base_velocity_in_scene, before.base_velocity_in_scene) / CONTROL_PERIOD_S
-        felt = into_frame(after.base_pose[3:], (*change[:2], change[2] + GRAVITY_M_S2))
-        return np.hstack([quat, np.tile([*after.base_twist[3:], *felt], (len(shares), 1))])
+        force = felt(after.base_pose[3:], after.base_velocity_in_scene, before.base_velocity_in_scene, CONTROL_PERIOD_S)
+        return np.hstack([quat, np.tile([*after.base_twist[3:], *force], (len(shares), 1))])
 
     def _low_states(self, before: State, after: State, end_ns: int) -> Iterator[Sent]:
         shares, times = self._moments("low", end_ns)

@@ -9,7 +9,7 @@ from dogbench.episode.action import Action, by_joint
 from dogbench.sim.backend import State
 from dogbench.sim.controller import Controller
 from dogbench.sim.model import BASE_LINK
-from dogbench.task.frames import GRAVITY_M_S2, SCENE_FRAME, into_frame
+from dogbench.task.frames import SCENE_FRAME, felt
 from dogbench.task.profile import bottle_roles
 from dogbench.task.robot import ARM, ARM_JOINTS, FINGERS, JOINTS
 from dogbench.task.scene import MAX_BOTTLES
@@ -43,20 +43,18 @@ class Sensors:
         paths = [*COMMAND_FIELDS, *(f"{side}.{field}" for side in _SIDES for field in joint_fields)]
         self._joint_commands = Packer(type_of("commands"), dict.fromkeys(_SIDES, joint_fields), paths)
         self._bottle_roles, self._no_bottles = bottle_roles(bottles), [0.0] * (MAX_BOTTLES - bottles)
-        self._velocity = (0.0, 0.0, 0.0)
+        self._velocity: Sequence[float] = (0.0, 0.0, 0.0)
 
     def read(self, t_ns: int, state: State, imu: Sequence[float] | None = None) -> list[Message]:
         """``imu`` is as an observation has it, and stands in for the true one."""
         stamp, quat = stamp_bytes(t_ns), state.base_pose[3:]
-        (x, y, z), (was_x, was_y, was_z) = state.base_velocity_in_scene, self._velocity
-        self._velocity = (x, y, z)
-        felt = (
-            (x - was_x) / CONTROL_PERIOD_S,
-            (y - was_y) / CONTROL_PERIOD_S,
-            (z - was_z) / CONTROL_PERIOD_S + GRAVITY_M_S2,
-        )
+        was, self._velocity = self._velocity, state.base_velocity_in_scene
         feet, grips, hit, trunk, person, peak = state.touches
-        inertial = (imu[:4], imu[4:7], imu[7:]) if imu else (quat, state.base_twist[3:], into_frame(quat, felt))
+        inertial = (
+            (imu[:4], imu[4:7], imu[7:])
+            if imu
+            else (quat, state.base_twist[3:], felt(quat, self._velocity, was, CONTROL_PERIOD_S))
+        )
         messages = [
             ("base", self._base(stamp, state.base_pose, state.base_twist)),
             ("joints", self._joints(stamp, *state.joints)),

@@ -51,3 +51,9 @@ def into_frame(quat_xyzw: Sequence[float], vector: Sequence[float]) -> Vector:
     a, b, c = vector
     tx, ty, tz = 2 * (z * b - y * c), 2 * (x * c - z * a), 2 * (y * a - x * b)
     return (a + w * tx + z * ty - y * tz, b + w * ty + x * tz - z * tx, c + w * tz + y * tx - x * ty)
+
+
+def felt(quat_xyzw: Sequence[float], now_m_s: Sequence[float], was_m_s: Sequence[float], step_s: float) -> Vector:
+    """What an accelerometer on that body reads, from its velocities in the world."""
+    (x, y, z), (was_x, was_y, was_z) = now_m_s, was_m_s
+    return into_frame(quat_xyzw, ((x - was_x) / step_s, (y - was_y) / step_s, (z - was_z) / step_s + GRAVITY_M_S2))

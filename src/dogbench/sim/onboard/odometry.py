@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dogbench.sim.backend import State
 from dogbench.sim.onboard.noise import Noise, constants
 from dogbench.task.conditions import Conditions
-from dogbench.task.frames import GRAVITY_M_S2, into_frame, product, quat_of_yaw, wrap, yaw_of
+from dogbench.task.frames import felt, product, quat_of_yaw, wrap, yaw_of
 from dogbench.task.sensor_poses import Pose
 from dogbench.task.task import CONTROL_PERIOD_S, Task
 from dogbench.task.terrain import Terrain
@@ -76,9 +76,7 @@ class Odometry:
         twist, gain = state.base_twist, 1 + self._scale
         linear = [twist[axis] * gain + draws[9 + axis] for axis in range(3)]
         angular = [twist[3 + axis] + self._gyro_rad_s[axis] + draws[12 + axis] for axis in range(3)]
-        now, was = state.base_velocity_in_scene, before.base_velocity_in_scene
-        x, y, z = [(now[axis] - was[axis]) / CONTROL_PERIOD_S for axis in range(3)]
-        true = into_frame(quat, (x, y, z + GRAVITY_M_S2))
-        felt = [true[axis] + self._felt_m_s2[axis] + draws[15 + axis] for axis in range(3)]
+        true = felt(quat, state.base_velocity_in_scene, before.base_velocity_in_scene, CONTROL_PERIOD_S)
+        read = [true[axis] + self._felt_m_s2[axis] + draws[15 + axis] for axis in range(3)]
         pose = (self._place.real, self._place.imag, state.base_pose[2] + self._height_error_m, *believed)
-        return pose, linear + angular, np.array([*believed, *angular, *felt])
+        return pose, linear + angular, np.array([*believed, *angular, *read])
