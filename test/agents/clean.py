@@ -5,7 +5,7 @@ from dogbench.episode.setup import Setup
 from dogbench.runner.episode import run_episode
 from dogbench.task.profile import load_profile
 from dogbench.task.rules import load_rules
-from dogbench.task.task import vary
+from dogbench.task.variation import vary
 from task.layouts import ROBOT
 
 

@@ -15,7 +15,8 @@ from dogbench.sim.bullet import Bullet
 from dogbench.task.floor import outline
 from dogbench.task.profile import load_profile
 from dogbench.task.rules import load_rules
-from dogbench.task.task import Task, vary
+from dogbench.task.task import Task
+from dogbench.task.variation import vary
 from task.layouts import GO2_PIPER, LAB, ROBOT
 
 

@@ -20,7 +20,8 @@ from dogbench.task.briefing import briefing
 from dogbench.task.profile import load_profile
 from dogbench.task.rules import load_rules
 from dogbench.task.scene import load_scene
-from dogbench.task.task import CONTROL_PERIOD_S, vary
+from dogbench.task.task import CONTROL_PERIOD_S
+from dogbench.task.variation import vary
 from sim.rig import drive
 from sim.sensing import first, observed, standing, task
 from task.layouts import BASIC, GO2_PIPER, LAB, ORDINARY, ROBOT, bottle, box, scene, start

@@ -14,6 +14,7 @@ from dogbench.agents.maps import MARGIN_M, Map, as_complex
 from dogbench.agents.walk import Visit, Waypoint
 from dogbench.task.floor import FloorPlan, Points, outline, union
 from dogbench.task.objects import SceneObject
+from dogbench.task.robot import Robot
 from dogbench.task.task import Task
 from dogbench.task.terrain import Terrain
 from dogbench.task.tour import shortest_tour, stances
@@ -37,6 +38,20 @@ class _Options:
     doorsteps: Points
     positions: Points
     targets: Points
+
+
+def clears_edge(
+    robot: Robot, positions: Points, reach_m: float, table: SceneObject, ground_m: float, grip_m: float, over_m: float
+) -> Any:
+    """Whether the arm passes over the table's edge; at a high table it does so only with the elbow well bent."""
+    arm = robot.arm
+    out_m, _, up_m = arm.shoulder_position_m
+    up_m += robot.standing_height_m + ground_m
+    shoulder = angles_of(arm, Hand(0.0, reach_m - out_m, grip_m - up_m))[1]
+    outs = (out_m, out_m + arm.upper_arm_m * math.cos(shoulder), reach_m - arm.hand_m)
+    ups = (up_m, up_m - arm.upper_arm_m * math.sin(shoulder), grip_m)
+    edge_m = shapely.distance(outline(table), shapely.points(positions))
+    return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + over_m)
 
 
 class Planner:
@@ -126,7 +141,7 @@ class Planner:
             clear &= ~shapely.dwithin(taller, arms, (0.9 if margin else 0.5) * jaws_m)
             clear &= abs(self.terrain.heights_m(*found.positions.T) - ground_m) <= _LEVEL_M
             for lift_m in (0.0, LIFT_M):
-                clear &= self._clears_edge(found.positions, reach, table, ground_m, grip_m + lift_m, over_edge)
+                clear &= clears_edge(self._robot, found.positions, reach, table, ground_m, grip_m + lift_m, over_edge)
             if len(usable := np.flatnonzero(free.any(axis=1) & clear)):
                 break
         return _Options(behind[usable, free[usable].argmax(axis=1)], found.positions[usable], found.targets[usable])
@@ -141,16 +156,3 @@ class Planner:
             if all(abs(height_m - level_m) > _LEVEL_M for level_m in levels_m):
                 levels_m.append(height_m)
         return levels_m
-
-    def _clears_edge(
-        self, positions: Points, reach_m: float, table: SceneObject, ground_m: float, grip_m: float, over_m: float
-    ) -> Any:
-        """Whether the arm passes over the table's edge; at a high table it does so only with the elbow well bent."""
-        arm = self._robot.arm
-        out_m, _, up_m = arm.shoulder_position_m
-        up_m += self._robot.standing_height_m + ground_m
-        shoulder = angles_of(arm, Hand(0.0, reach_m - out_m, grip_m - up_m))[1]
-        outs = (out_m, out_m + arm.upper_arm_m * math.cos(shoulder), reach_m - arm.hand_m)
-        ups = (up_m, up_m - arm.upper_arm_m * math.sin(shoulder), grip_m)
-        edge_m = shapely.distance(outline(table), shapely.points(positions))
-        return np.interp(edge_m, outs, ups) >= min(grip_m - 1e-6, table.top_m + over_m)

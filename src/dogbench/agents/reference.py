@@ -21,6 +21,8 @@ _IN_THE_WAY_M = 2.0
 class Reference:
     """Plans round obstacles, walks, grasps, carries and places, on true poses."""
 
+    track = "state"
+
     def reset(self, task: Task) -> None:
         self._task, self._planner = task, Planner(task)
         self._script: Iterator[Action] | None = None

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from dogbench.errors import InputError
 from dogbench.task import shipped
-from dogbench.task.feasibility import check_feasible as check_feasible
+from dogbench.task.feasibility import check_feasible
 from dogbench.task.files import FieldError
 from dogbench.task.robot import Robot, load_robot
 from dogbench.task.scene import Scene, load_scene
-from dogbench.task.variation import vary as vary
 
 CONTROL_PERIOD_S = 0.02
 TRACKS = STATE, ONBOARD = ("state", "onboard")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dogbench.agents.planner import LIFT_M, Planner
+from dogbench.agents.planner import LIFT_M, clears_edge
 from dogbench.agents.seeing.careful import gaps
 from dogbench.agents.seeing.chart import Array
 from dogbench.agents.seeing.table import Table
@@ -33,7 +33,7 @@ class Stances(NamedTuple):
 
 class Chooser:
     def __init__(self, task: Task) -> None:
-        self._robot, self._planner = task.robot, Planner(task)
+        self._robot = task.robot
 
     def to_look(self, table: Table, obstacles: Array) -> Stances:
         rim, inward = table.rim(spacing_m=0.2)
@@ -67,7 +67,7 @@ class Chooser:
                 for lift_m in (0.0, LIFT_M) if len(left) else ():
                     positions = np.column_stack([places[left].real, places[left].imag])
                     hand_m = table.top_m + grip_m + lift_m
-                    left = left[self._planner._clears_edge(positions, reach_m, solid, solid.bottom_m, hand_m, over_m)]
+                    left = left[clears_edge(self._robot, positions, reach_m, solid, solid.bottom_m, hand_m, over_m)]
                 reaches_m[left], extras_m[left] = reach_m, extra_m
         found = Stances(targets - reaches_m * headings, targets, extras_m).only(reaches_m > 0)
         return self._unhindered(found, table, obstacles, things, self._robot.gripper.max_opening_m)
