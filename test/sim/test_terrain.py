@@ -1,6 +1,7 @@
 import cmath
 import math
 
+import numpy as np
 import pytest
 
 from dogbench.episode.action import Action
@@ -88,3 +89,12 @@ def test_footholds_keep_a_foots_radius_from_the_edges_of_steps():
         x = (spot + footholds.offset(0, spot, 1 + 0j, footholds.height_m(spot))).real
         assert min(abs(x - 0.35 * step) for step in range(4)) > ROBOT.legs.foot_radius_m
         assert abs(x - spot.real) < 0.09
+
+
+def test_changing_twists_do_not_set_the_dog_rocking_on_a_platform(backend):
+    where = scene({"top": ground("platform", 0, Y, 20, 20, 0.4)}, robot_start_pose=start(0, Y))
+    sim, rng, raised_arm = simulator(backend, where), np.random.default_rng(0), (0, -2.33, 2.47, 0, -0.13, 0)
+    states = [
+        s for _ in range(60) for s in drive(sim, Action(rng.uniform(-1, 1, 3) * (0.6, 0.27, 0.8), raised_arm), 0.5)
+    ]
+    assert max(tilt_deg(state.base_pose) for state in states) < 4

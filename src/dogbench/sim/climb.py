@@ -12,8 +12,10 @@ from dogbench.task.robot import Robot
 from dogbench.task.terrain import Terrain
 
 _TRUNK_BLEND = STEP_S / 0.11
-# Past this share of its time in the air, a foot is too near the ground to choose again.
+# Past this share of its time in the air, a foot is too near uneven ground to choose again. On a level stretch it goes
+# on choosing, since a balance correction that comes late lets the dog rock.
 _COMMITTED = 0.5
+_LEVEL_M = 0.005
 _ON_THE_WAY = (0.25, 0.5, 0.75)
 
 
@@ -40,7 +42,7 @@ class Climb(Trot):
         self.angles = self._legs(self._feet, self._grounds_m)
 
     def steer(self, twist: Sequence[float], state: State) -> None:
-        committed, shift = self._airborne[self._step] > _COMMITTED, self._wanted[2]
+        committed, shift = self._airborne[self._step] > _COMMITTED and not self._is_level(), self._wanted[2]
         super().steer(twist, state)
         if committed:
             self._wanted = (*self._wanted[:2], shift)
@@ -53,6 +55,10 @@ class Climb(Trot):
         origin = complex(x, y) + complex(*into_frame(conjugate(quat), below)[:2])
         for leg in DIAGONALS[self._pair]:
             self._choose(leg, origin, heading)
+
+    def _is_level(self) -> bool:
+        heights_m = [*self._grounds_m, *(top_m for _, _, top_m in self._plans), *(to_m for _, to_m, _ in self._plans)]
+        return max(heights_m) - min(heights_m) < _LEVEL_M and not any(offset for offset, _, _ in self._plans)
 
     def _choose(self, leg: int, origin: complex, heading: complex) -> None:
         footholds, (velocity, spin, shift) = self._footholds, self._wanted
