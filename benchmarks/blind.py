@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 from dogbench.agents.reference import Reference
+from dogbench.task import shipped
 from dogbench.task.scene import load_scene
+
+WRITTEN = {scene.scene_id: scene for scene in map(load_scene, shipped.names("scenes"))}
 
 
 class Blind(Reference):
     def reset(self, task):
         super().reset(task)
-        written, scene = load_scene(task.scene.scene_id), task.scene
+        written, scene = WRITTEN[task.scene.scene_id], task.scene
         # A generated scene has no usual place, so there it is told the table.
         places = [
             scene.objects[scene.source_of(d.bottle)] if written.generate else written.objects[d.bottle]

@@ -29,7 +29,7 @@ def play(backend: Bullet) -> None:
     simulator = Simulator(backend, task)
     agent.reset(task)
     for period in count():
-        pose, twist, _, joints, bottles, touches = simulator.state
+        pose, twist, _, joints, bottles, touches, _ = simulator.state
         if bottles[0][2] > 0.96 and bottles[0][0] > 0.12:
             return
         time_s = period * task.control_period_s

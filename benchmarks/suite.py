@@ -17,10 +17,8 @@ BLIND = f"{Path(__file__).with_name('blind.py')}:Blind"
 
 def summary(root, agent, scene, episodes):
     """One scene at a time, as a suite of its own with the standard suite's variation and seeds."""
-    suite = yaml.safe_load(shipped.locate("suites", "standard").read_bytes()) | {
-        "scenes": [scene],
-        "episodes": episodes,
-    }
+    suite = yaml.safe_load(shipped.locate("suites", "standard").read_bytes())
+    suite |= {"scenes": [part for part in suite["scenes"] if part["scene"] == scene], "episodes": episodes}
     out, file = root / f"{agent.rpartition(':')[2]}_{scene}", root / f"{scene}.yaml"
     if not ((out / folder.RESULT_FILE).exists() and len(folder.load(out)) == episodes):
         shutil.rmtree(out, ignore_errors=True)
@@ -39,7 +37,7 @@ if __name__ == "__main__":
         "--out", type=Path, default=Path("bags/evidence/suite"), help="delete it after changing the code"
     )
     parser.add_argument("--agents", nargs="+", default=["reference", "seeing", "blind"])
-    parser.add_argument("--scenes", nargs="+", default=standard["scenes"])
+    parser.add_argument("--scenes", nargs="+", default=[part["scene"] for part in standard["scenes"]])
     parser.add_argument("--episodes", type=int, default=standard["episodes"])
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)

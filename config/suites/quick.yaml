@@ -1,6 +1,9 @@
 name: quick
 version: 1
 description: Three episodes each of four scenes, as a check while you work
-seed: 10000
 episodes: 3
-scenes: [basic, cluttered, crowd, stairs]
+scenes:
+  - {scene: basic, seed: 10000}
+  - {scene: cluttered, seed: 10100}
+  - {scene: crowd, seed: 10200}
+  - {scene: stairs, seed: 10300}

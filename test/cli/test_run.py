@@ -211,7 +211,7 @@ def test_bad_scene_gets_one_line_and_nothing_is_written(tmp_path, change, words)
         (("--agent", f"{UNRULY}:Crouch"), "did you mean 'Crouches'"),
         (("--agent", "pathlib:Path"), "no reset method"),
         (("--agent", f"{UNRULY}:NeedsWeights"), "must need no arguments"),
-        (("--robot", "go9"), "shipped robots (reference"),
+        (("--robot", "go9"), "shipped robots (go2_piper, reference"),
         (("--episodes", "0"), "episodes: must be from 1"),
         (("--seed", "-1"), "seed: must be from 0"),
         (("--seed", "x"), "--seed"),

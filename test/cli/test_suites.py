@@ -1,5 +1,6 @@
 import pytest
 
+from dogbench.errors import InputError
 from dogbench.runs.plan import Plan
 from dogbench.runs.setups import episodes_of
 from dogbench.task import shipped
@@ -53,7 +54,7 @@ def test_a_changed_suite_does_not_pass_for_the_suite(suite):
 
 @pytest.mark.parametrize("name", shipped.names("suites"))
 def test_shipped_suite_draws_each_of_its_scenes(name):
-    firsts = {setups.unvaried.scene.scene_id: (setups, seed) for setups, seed in episodes_of(Plan(suite=name))}
+    firsts = {setups.unvaried.part: (setups, seed) for setups, seed in episodes_of(Plan(suite=name))}
     assert len(firsts) >= 4
     assert all(setups.for_seed(seed).scene != setups.unvaried.scene for setups, seed in firsts.values())
 
@@ -85,3 +86,19 @@ def test_users_agent_gets_its_sensors_in_its_own_process(tmp_path):
         "stopped",
         True,
     )
+
+
+def test_suite_s_variation_is_checked_and_keeps_what_it_does_not_name(tmp_path):
+    def first(variation):
+        path = tmp_path / "s.yaml"
+        path.write_text(
+            f"{{name: s, version: 1, episodes: 1, scenes: [{{scene: cluttered, name: dark}}], variation: {variation}}}"
+        )
+        return episodes_of(Plan(suite=str(path)))[0][0].unvaried
+
+    own, changed = first("{}"), first("{objects: {chair: {position_m: 0.1}}}")
+    assert changed.scene.variation.objects.keys() == own.scene.variation.objects.keys() > {"chair"}
+    assert (changed.part, changed.scene.scene_id) == ("dark", "cluttered")
+    for wrong in ("{objects: {chiar: {position_m: 0.1}}}", "{table_height_m: 2}"):
+        with pytest.raises(InputError, match=r"s.yaml: scenes\[0\]: variation"):
+            first(wrong)

@@ -52,11 +52,11 @@ def demonstrate(env, seed, **options):
 
 def test_delivery_is_rewarded_on_the_way_and_ends_with_the_official_result(tmp_path):
     with closing(gymnasium.make(IDS[0])) as env:
-        rewards, terminated, info = demonstrate(env, 3, bag=tmp_path / "bag")
+        rewards, terminated, info = demonstrate(env, 3, bag=tmp_path / "new" / "bag")
         with pytest.raises(gymnasium.error.ResetNeeded):
             env.step(env.action_space.sample())
     assert (terminated, info["is_success"], info["result"].seed) == (True, True, 3)
-    assert info["result"] == score(read_episode(tmp_path / "bag"))
+    assert info["result"] == score(read_episode(tmp_path / "new" / "bag"))
     assert rewards[-1] == pytest.approx(10 * info["result"].score, abs=0.05)
     assert all(third.sum() > 0.5 for third in np.array_split(rewards[:-1], 3))
 
@@ -65,7 +65,9 @@ def test_policy_scores_the_same_as_an_agent_of_dogbench_run(tmp_path):
     (tmp_path / "mine.py").write_text(POLICY)
     scene, names = short_scene(tmp_path, 2), {}
     exec(POLICY, names)
-    with closing(gymnasium.make(IDS[2], scene=scene, inputs=["scan"], conditions={"friction": (0.7, 0.9)})) as env:
+    with closing(
+        gymnasium.make(IDS[2], scene=scene, inputs=["scan"], conditions={"friction": np.array([0.7, 0.9])})
+    ) as env:
         seen, info, truncated = *env.reset(seed=9), False
         while not truncated:
             seen, _, terminated, truncated, info = env.step(names["Mine"]().decide(seen))
@@ -90,10 +92,19 @@ def test_vector_steps_each_seed_as_it_runs_alone_and_resets_itself(mode, tmp_pat
 
 
 def test_bad_input_is_named():
-    for wrong in ({"level": "torque"}, {"inputs": ["lidar"]}, {"conditions": {"friction": -1}}, {"scene": "nowhere"}):
+    for wrong in (
+        {"level": "torque"},
+        {"inputs": ["lidar"]},
+        {"conditions": {"friction": -1}},
+        {"scene": "nowhere"},
+        {"conditions": ["friction=1"]},
+    ):
         with pytest.raises(InputError):
             gymnasium.make(IDS[0], **wrong)
     with closing(gymnasium.make(IDS[0]).unwrapped) as env:
+        for options in ({"bags": "here"}, {"bag": ROOT}):
+            with pytest.raises(InputError):
+                env.reset(options=options)
         env.reset()
         for action in ([0.0] * 9, [np.nan] * 10):
             with pytest.raises(ValueError, match="10 finite numbers"):

@@ -108,5 +108,24 @@ def test_an_agent_says_what_it_needs_and_may_use_the_words_for_other_things():
     assert set(SENSORS) < set(needs().inputs_on("onboard"))
     with pytest.raises(InputError, match="did you mean 'color'"):
         needs(inputs=("scan", "colour"))
+    for slip in ({"track": "Onboard"}, {"track": "onboard", "inputs": ("lidar", "camera")}):
+        with pytest.raises(InputError, match="unknown"):
+            needs(**slip)
     with pytest.raises(InputError, match="needs true poses"):
         needs(inputs=("bottle",)).track_given("onboard")
+
+
+def test_map_and_odometry_agree_on_heights_from_a_raised_start():
+    setup = setup_of("stairs")
+    start = setup.scene.robot_start_pose.model_copy(update={"position": (2.4, 0.0, 0.0)})
+    task, (seen,), (truth,) = told(with_scene(setup, robot_start_pose=start))
+    for name, table in task.scene.obstacles.items():
+        above_m = setup.scene.objects[name].top_m - truth.base_pose[2]
+        assert table.top_m - seen.base_position_m[2] == pytest.approx(above_m, abs=0.04)
+
+
+def test_with_the_imu_off_nothing_tells_the_tilt():
+    _, seen, _ = told(setup_of("basic", "onboard", "imu=off"), 30)
+    assert not any(
+        o.imu is not None or o.base_quat_xyzw[:2].any() or o.base_angular_velocity_rad_s[:2].any() for o in seen
+    )

@@ -141,3 +141,9 @@ def test_referee_marks_the_return():
     setup = syn.setup(scene=syn.scene(robot_near_start=True))
     result = score(replace(refereed(mark(10, "delivered"), mark(12, "returned"), setup=setup), base=None))
     assert (result.outcome, result.measures.return_s) == ("delivered", 2)
+
+
+def test_crash_just_after_setting_the_bottle_down_counts():
+    result = score(syn.stopped_at(syn.episode(collision_n=pushing(20_000, 10.9, 11)), 10.92))
+    assert (result.outcome, result.score) == ("crashed", approx(0.1))
+    assert score(syn.stopped_at(syn.episode(), 10.92)).outcome == "unjudged"

@@ -128,7 +128,7 @@ def test_force_noise_and_absent_forces_hold_on_both_tracks(walk, track):
         ({"lidar": False}, {"scan"}),
         *(({name: False}, {name}) for name in ("color", "depth", "imu", "forces")),
     ],
-    ids=str,
+    ids=lambda value: "+".join(sorted(value)),
 )
 def test_condition_changes_only_its_own_readings(walk, condition, moved):
     assert differing(observed(task(), walk[:25]), observed(task(**condition), walk[:25])) == moved

@@ -1,6 +1,7 @@
 """What an agent's class says of its track and its inputs."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from dogbench.errors import InputError
@@ -23,12 +24,12 @@ class Needs:
     def of(agent: type) -> "Needs":
         """A class may use either word for something else, so only what looks like ours counts."""
         track, named = getattr(agent, "track", None), getattr(agent, "inputs", None)
+        if isinstance(track, str) and track not in TRACKS and get_close_matches(track.lower(), TRACKS, cutoff=0.8):
+            raise InputError(f"the agent's track: unknown {track!r}; {choices(track, list(TRACKS))}")
+        track = track if isinstance(track, str) and track in TRACKS else None
         words = [named] if isinstance(named, str) else named if isinstance(named, tuple | list | set) else [None]
-        is_ours = all(isinstance(word, str) for word in words) and (not words or any(word in INPUTS for word in words))
-        return Needs(
-            track if isinstance(track, str) and track in TRACKS else None,
-            Needs.named(words if is_ours else None).inputs,
-        )
+        is_ours = all(isinstance(w, str) for w in words) and (track or not words or any(w in INPUTS for w in words))
+        return Needs(track, Needs.named(words if is_ours else None).inputs)
 
     @staticmethod
     def named(inputs: Any) -> "Needs":

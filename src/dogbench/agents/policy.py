@@ -7,13 +7,13 @@ from dogbench.agents.needs import Needs
 from dogbench.agents.spaces import VELOCITY, Arrays, Codec
 from dogbench.episode.action import Action
 from dogbench.episode.observation import Observation
-from dogbench.task.task import Task
+from dogbench.task.task import STATE, Task
 
 
 class Policy(ABC):
-    """Set ``level``, and ``track`` and ``inputs`` if the environment had others than the usual."""
+    """Set ``track``, ``level`` and ``inputs`` as the environment had them."""
 
-    level = VELOCITY
+    track, level = STATE, VELOCITY
 
     @abstractmethod
     def decide(self, observation: Arrays) -> Any:

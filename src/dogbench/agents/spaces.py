@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from dogbench.episode.action import Action
 from dogbench.episode.observation import Observation
+from dogbench.errors import InputError
+from dogbench.task.files import choices
 from dogbench.task.robot import ARM, JOINTS
 from dogbench.task.task import STATE, Task
 
@@ -21,6 +23,8 @@ class Codec:
     """For one episode. docs/gymnasium.md lists the layouts. Whatever is not sensed is zero."""
 
     def __init__(self, task: Task, level: str, inputs: Collection[str]) -> None:
+        if level not in LEVELS:
+            raise InputError(f"level: unknown {level!r}; {choices(level, list(LEVELS))}")
         robot, scene = task.robot, task.scene
         self._level, self._inputs, self._robot, self._is_state = level, inputs, robot, task.track == STATE
         ends = [(limits.lower, limits.upper) for limits in robot.joint_limits]

@@ -55,7 +55,7 @@ class Overrides:
             stored = Setup(rules=self.rules or load_rules(), profile=by_type)
         elif self.profile and _was_applied(self.profile, stored):
             del given["profile"]
-        return stored.model_copy(update=given)
+        return stored.model_copy(update=given | ({"suite": None, "part": None} if self.scene else {}))
 
 
 def _was_applied(profile: Profile, stored: Setup) -> bool:

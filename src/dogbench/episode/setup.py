@@ -24,6 +24,8 @@ class Setup(Model):
     agent: str = "unknown"
     track: Literal["state", "onboard"] | None = None
     suite: str | None = None
+    # The suite's name for the scene. It may give a condition away, so the scene keeps its own for the agent.
+    part: str | None = None
     source: Source = "unknown"
     versions: dict[str, str] = Field(default_factory=dict)
     # Of a live rig, the profile by which its driver read and commanded it. Such an episode ends with a referee's word.

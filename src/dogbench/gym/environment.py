@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from dogbench.agents.needs import Needs
-from dogbench.agents.spaces import LARGEST, LEVELS, VELOCITY, Arrays, Codec
+from dogbench.agents.spaces import LARGEST, VELOCITY, Arrays, Codec
 from dogbench.errors import InputError
 from dogbench.gym.reward import SCORE_WEIGHT, Shaping
 from dogbench.runner.episode import Play
@@ -31,7 +31,8 @@ def _box(name: str, sample: Any) -> spaces.Box:
 
 
 def _option(name: str, value: object) -> str:
-    if not isinstance(value, list | tuple):
+    value = np.asarray(value).tolist()
+    if not isinstance(value, list):
         return f"{name}={value}"
     is_range = all(isinstance(end, int | float) and not isinstance(end, bool) for end in value)
     return f"{name}={('..' if is_range else ',').join(map(str, value))}"
@@ -52,8 +53,8 @@ class Delivery(gymnasium.Env[Arrays, Any]):
         conditions: Mapping[str, object] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        if level not in LEVELS:
-            raise InputError(f"level: unknown {level!r}; {choices(level, list(LEVELS))}")
+        if not isinstance(conditions or {}, Mapping):
+            raise InputError(f'conditions: must map names to values, as in {{"friction": 0.5}}; got {conditions!r}')
         options = tuple(_option(*condition) for condition in (conditions or {}).items())
         self._setups = Setups.of(Plan("gymnasium", str(scene), str(robot), track=track, conditions=options))
         needs = Needs.named(inputs)
@@ -81,9 +82,16 @@ class Delivery(gymnasium.Env[Arrays, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Arrays, dict[str, Any]]:
         super().reset(seed=seed)
+        options = options or {}
+        for key in options.keys() - {"bag"}:
+            raise InputError(f"options: unknown key {key!r}; {choices(key, ['bag'])}")
+        if bag := options.get("bag") and Path(options["bag"]):
+            if bag.exists():
+                raise InputError(f"{bag}: exists already, and a bag is never overwritten; give each episode its own")
+            bag.parent.mkdir(parents=True, exist_ok=True)
         self._abandon()
         seed = int(self.np_random.integers(*_TRAINING_SEEDS)) if seed is None else seed
-        self._begin(seed, Path(bag) if (bag := (options or {}).get("bag")) else None)
+        self._begin(seed, bag or None)
         return self.codec.observation(self.play.session.observation), {"seed": seed}
 
     def step(self, action: Any) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:

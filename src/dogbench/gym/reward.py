@@ -37,7 +37,7 @@ class Shaping:
         for (*goal, table), pose, grip in zip(self._goals, state.bottles, state.touches.grips, strict=False):
             at = pose[:3]
             if abs(at[2] - goal[2]) < _CLEAR_M and table.covers(at[0], at[1]):
-                potential += _GRASP + _PLACED * (not grip)
+                potential += is_next * (_GRASP + _PLACED * (not grip))
                 is_next &= not grip
                 continue
             potential += _GRASP * (is_next and grip > 0) - math.dist(hand, at) - math.dist(at, goal)

@@ -1,7 +1,6 @@
 """From a plan to each simulated episode's setup."""
 
 import platform
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -12,6 +11,7 @@ from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
 from dogbench.runs.plan import Plan
 from dogbench.task.conditions import parse_conditions
+from dogbench.task.files import FieldError
 from dogbench.task.profile import load_profile
 from dogbench.task.rules import load_rules
 from dogbench.task.suite import load_suite
@@ -51,30 +51,27 @@ def _setups(plan: Plan, scene_file: str, conditions: Mapping[str, Any]) -> Setup
 
 
 def _of_suite(plan: Plan) -> list[tuple[Setups, range]]:
-    suite, parts = load_suite(plan.suite), []
+    suite, parts = load_suite(plan.suite), dict[str, tuple[Setups, range]]()
     # Results under a suite's name must be comparable.
     is_altered = plan.conditions or plan.suite_episodes is not None or plan.suite_seed is not None
     name = f"{suite.name} v{suite.version}" + " (altered)" * bool(is_altered)
-    for part in suite.scenes:
+    for number, part in enumerate(suite.scenes):
         setups = _setups(plan, part.scene, suite.conditions | part.conditions)
-        scene = setups.unvaried.scene
-        assert scene
-        variation = scene.variation.model_copy(update=suite.changes(part))
-        scene = scene.model_copy(update={"scene_id": part.name or scene.scene_id, "variation": variation})
+        assert setups.unvaried.scene
+        try:
+            scene = suite.varied(part, setups.unvaried.scene)
+        except FieldError as error:
+            raise InputError(f"{plan.suite}: scenes[{number}]: {error}") from None
+        if (label := part.name or scene.scene_id) in parts:
+            raise InputError(f"{plan.suite}: scenes[{number}]: {label!r} comes twice; give each a name of its own")
         first = next(seed for seed in (plan.suite_seed, part.seed, suite.seed) if seed is not None)
-        parts.append(
-            (
-                setups.but(scene=scene, suite=name),
-                range(first, first + (plan.suite_episodes or part.episodes or suite.episodes)),
-            )
+        count, setups = (
+            plan.suite_episodes or part.episodes or suite.episodes,
+            setups.but(scene=scene, suite=name, part=label),
         )
-        parts[-1][0].for_seed(first)
-    for scene_id, count in Counter(
-        setups.unvaried.scene.scene_id for setups, _ in parts if setups.unvaried.scene
-    ).items():
-        if count > 1:
-            raise InputError(f"{plan.suite}: scenes: {scene_id!r} comes {count} times; give each a name of its own")
-    return parts
+        setups.for_seed(first)  # refuses ranges from which nothing can be drawn
+        parts[label] = (setups, range(first, first + count))
+    return list(parts.values())
 
 
 def episodes_of(plan: Plan) -> list[tuple[Setups, int]]:

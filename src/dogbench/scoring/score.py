@@ -90,7 +90,7 @@ def score(episode: Episode) -> Result:
         notes=(*verdict.findings.episode.notes, *notes),
         agent=setup.agent,
         source=setup.source,
-        scene=setup.scene.scene_id if setup.scene else None,
+        scene=setup.part or (setup.scene.scene_id if setup.scene else None),
         robot=setup.robot.name if setup.robot else None,
         rules=setup.rules.name,
         rules_fingerprint=setup.rules.fingerprint,

@@ -70,8 +70,12 @@ def _back_at_start(episode: Episode, scene: Scene, after_ns: int, end_ns: int) -
 
 def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) -> Findings:
     episode, scene = cut(episode, end_ns), episode.setup.scene
+    (falls, falls_seen), collisions = find_falls(episode, end_ns), find_collisions(episode, end_ns)
     if fates is None:
-        fates = fates_of(episode, scene, end_ns) if scene else ()
+        # A stop that a mishap brought about does not excuse a bottle that had yet to stand for long enough.
+        is_fatal = collisions.crash or len(falls) >= episode.setup.rules.limits.falls
+        events = tuple(event for event in episode.events if not (is_fatal and event.kind == "stop"))
+        fates = fates_of(replace(episode, events=events), scene, end_ns) if scene else ()
     seen = bool(fates) and all(fate.seen for fate in fates)
     done_ns = confirmed_ns = None
     if scene and all(fate.confirmed_ns is not None for fate in fates):
@@ -82,8 +86,6 @@ def _find(episode: Episode, end_ns: int, fates: tuple[Fate, ...] | None = None) 
         if scene.success_conditions.robot_near_start:
             done_ns, seen = _back_at_start(episode, scene, done_ns, end_ns)
             confirmed_ns = None if done_ns is None else max(confirmed_ns, done_ns)
-    falls, falls_seen = find_falls(episode, end_ns)
-    collisions = find_collisions(episode, end_ns)
     return Findings(episode, end_ns, fates, falls, falls_seen, collisions, done_ns, confirmed_ns, seen)
 
 

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from dogbench.task import files, shipped
 from dogbench.task.conditions import Ranges
 from dogbench.task.files import FieldError, Model
-from dogbench.task.scene import Variation
+from dogbench.task.ranges import Variation
+from dogbench.task.scene import Scene
 
 MAX_EPISODES = 100_000
 Seed = Annotated[int, Field(ge=0, le=2**52)]
@@ -49,10 +50,14 @@ class Suite(Model):
             raise FieldError("episodes", f"{total:,} in all, more than the limit of {MAX_EPISODES:,}")
         return self
 
-    def changes(self, part: Part) -> dict[str, Any]:
-        """To the variation of that part's scene."""
-        given = (variation for variation in (self.variation, part.variation) if variation)
-        return {key: getattr(variation, key) for variation in given for key in variation.model_fields_set}
+    def varied(self, part: Part, scene: Scene) -> Scene:
+        """That part's scene, with the suite's variation and the part's over its own."""
+        variation = scene.variation
+        for given in filter(None, (self.variation, part.variation)):
+            changes: dict[str, Any] = {key: getattr(given, key) for key in given.model_fields_set}
+            variation = variation.model_copy(update=changes | {"objects": variation.objects | given.objects})
+        variation.check_against(scene.objects)
+        return scene.model_copy(update={"variation": variation})
 
 
 def load_suite(name_or_path: str | Path) -> Suite:

@@ -11,6 +11,7 @@ from dogbench.episode.observation import NOBODY, Observation
 from dogbench.sim.backend import State
 from dogbench.sim.onboard.noise import Noise
 from dogbench.task.conditions import conditions_of
+from dogbench.task.frames import quat_of_yaw, yaw_of
 from dogbench.task.robot import FINGER_JOINTS, JOINTS, LEGS
 from dogbench.task.task import ONBOARD, Task
 
@@ -68,6 +69,8 @@ class Instruments:
         if self._odometry:
             pose, twist, imu = self._odometry.read(self._period, state)
             bottles = [_UNKNOWN] * len(bottles)
+            if not self._has_imu:  # the legs alone give a heading, and no tilt
+                pose, twist = (*pose[:3], *quat_of_yaw(yaw_of(pose[3:]))), [*twist[:3], 0.0, 0.0, twist[5]]
         elif len(state.people):
             people = np.array(state.people, np.float64)
         seen = Observation.of(time_s, pose, twist, state.joints, state.touches.feet, bottles, state.touches.grips)
