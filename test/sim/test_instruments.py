@@ -126,7 +126,8 @@ def test_force_noise_and_absent_forces_hold_on_both_tracks(walk, track):
         ({"textures": True}, {"color"}),
         ({"sensor_noise": 2}, {"base", "joints", "forces", "imu", "scan", "color", "depth"}),
         ({"lidar": False}, {"scan"}),
-        *(({name: False}, {name}) for name in ("color", "depth", "imu", "forces")),
+        ({"imu": False}, {"imu", "base"}),
+        *(({name: False}, {name}) for name in ("color", "depth", "forces")),
     ],
     ids=lambda value: "+".join(sorted(value)),
 )
