@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
@@ -64,6 +65,12 @@ def open_series(graph: RealGraph) -> RealGraph:
         raise InputError(f"profile {profile.name!r}: legs: missing; without it the rig can only be observed")
     if graph.emulate:
         check_emulable(profile)
+    for package in ("unitree_go", "unitree_api") if profile.legs and profile.legs.kind == "unitree" else ():
+        if not find_spec(package):
+            advice = (
+                "`make rehearse` builds a stand-in" if graph.emulate else "build it from unitree_ros2, and source it"
+            )
+            raise InputError(f"{package} cannot be imported; {advice}")
     if not plan.scene:
         terminal.say("No scene was given: the driver shows the robot's state, and cannot be armed.")
         return graph
