@@ -1,4 +1,4 @@
-"""Tunes how the reference agent's twist is scaled and smoothed, by the cross-entropy method. It takes two minutes.
+"""Tunes how the reference agent's twist is scaled and smoothed, by the cross-entropy method, in about three minutes.
 
 python examples/tune.py
 dogbench run --agent examples/tune.py:Tuned --episodes 50 --seed 500
