@@ -1,6 +1,6 @@
 name: standard
 version: 1
-description: Fifty episodes each of ten scenes, with tables and bottles moved too far to be found without looking
+description: Fifty episodes each of ten scenes, with tables and bottles moved so far that not looking leaves only luck
 episodes: 50
 variation: {table_position_m: 0.4, table_yaw_rad: 0.3, bottle_position_m: 0.3}
 scenes:  # with seeds of their own, so that no two share their sensors' errors
