@@ -14,6 +14,7 @@ from dogbench.task.scene import MAX_BOTTLES
 from dogbench.task.task import CONTROL_PERIOD_S
 
 COMMAND_TIMEOUT_S = 0.25
+WARNING_MARGIN = 10  # of the battery's percent, and of the motors' degrees Celsius
 _BATTERY_TIMEOUT_S, _SIGHT_TIMEOUT_S = 10.0, 1.5
 _REMOTE_S = 0.5  # a touch still counts for this long, so that nobody arms with a stick held
 _FROZEN_S, _WALKING_M_S = 1.5, 0.1

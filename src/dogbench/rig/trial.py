@@ -9,11 +9,11 @@ from dogbench.episode.ruling import Ruling, amendments, retraction, standing
 from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
 from dogbench.rig.gate import Stop
+from dogbench.runner.session import SETTLE_S
 from dogbench.task.files import choices
 from dogbench.task.marks import MARKS
 
 UNDO = "undo"
-_SETTLE_S = 0.5
 _STRAGGLERS_NS = 300_000_000
 
 
@@ -52,7 +52,7 @@ class Trial:
     def end(self, stop: Stop, now_ns: int) -> None:
         """The record goes on for long enough to settle a delivery or a fall, as in simulation."""
         if self.phase == "running":
-            settle_s = 0.0 if stop.cause == "judged" else self.setup.rules.delivery.stand_s + _SETTLE_S
+            settle_s = 0.0 if stop.cause == "judged" else self.setup.rules.delivery.stand_s + SETTLE_S
             self.end_ns = min(self.end_ns, max(self._latest_ns, now_ns + round(settle_s * 1e9)))
             self.phase, self.ending = "settling", stop
             # Ahead of the stop, for a recording that is cut off before it.

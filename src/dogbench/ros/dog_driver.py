@@ -2,22 +2,18 @@
 
 import gc
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from std_srvs.srv import Trigger
-from water_delivery.msg import DriverStatus, EpisodeEvent
+from water_delivery.msg import DriverStatus
 from water_delivery.srv import ArmDriver, MarkEvent, RuleTrial, StartEpisode, StopEpisode
 
 from dogbench.episode.episode import Event
-from dogbench.episode.setup import Setup
 from dogbench.errors import InputError
 from dogbench.rig.clock import host_ns
-from dogbench.rig.gate import Hazards, Stop
-from dogbench.rig.intake import absolute
-from dogbench.rig.placing import Place, places
+from dogbench.rig.gate import Stop
 from dogbench.rig.setups import rig_setups
 from dogbench.rig.trial import Trial
 from dogbench.ros import qos, rulings, strangers
@@ -28,12 +24,14 @@ from dogbench.ros.lockstep import Lockstep
 from dogbench.ros.middleware import accept_any_length
 from dogbench.ros.node import BenchNode, from_stamp, run_node, to_stamp
 from dogbench.ros.pilot import STALE, Pilot
+from dogbench.ros.readiness import Offer, Readiness
 from dogbench.ros.relay import Relay
 from dogbench.ros.scenery import Scenery
+from dogbench.ros.status import status_of
 from dogbench.ros.tap import Wicket
 from dogbench.ros.vital_signs import vital_signs
 from dogbench.task.files import choices
-from dogbench.task.profile import NONE, bottle_roles, load_profile
+from dogbench.task.profile import bottle_roles, load_profile
 from dogbench.task.robot import JOINTS
 from dogbench.task.task import CONTROL_PERIOD_S, ONBOARD, STATE
 
@@ -41,15 +39,6 @@ _CAUSES = ("stopped", "judged", "agent_error", "harness_error")
 _URGENT = ("driver/stop", "episode/stop", "episode/mark")
 _GO_NS = 10**9
 _TICKS_A_REPORT = 20
-
-
-@dataclass(frozen=True)
-class _Offer:
-    """The trial that the recorder wants next."""
-
-    label: str
-    setup: Setup
-    json: str
 
 
 class DogDriver(BenchNode):
@@ -71,17 +60,17 @@ class DogDriver(BenchNode):
         self._relay = Relay(self, setup)
         self._senses = self._relay.intake.senses
         self._cameras = Cameras(self, profile, self._senses)
-        self._hazards = Hazards(profile, self._senses)
         self._helm: Helm | None = None
         self._pilot: Pilot | None = None
         if not self.parameter("observe", False, "Only watch: no publisher of any command is made."):
             self._helm = Helm(self, profile, setup.robot, self._senses, self._inputs)
             self._pilot = Pilot(self, self._helm, self._relay, setup.robot, self._inputs, self._has_agent)
         self._company = Lockstep(self, self._has_agent)
+        self._readiness = Readiness(self, setup, self._relay, self._company, self._inputs, self._has_agent)
         self._scenery = Scenery(self, setup.robot)
         if setup.scene:
             self._scenery.furnish(setup.scene)
-        self._offer: _Offer | None = None
+        self._offer: Offer | None = None
         self._trial: Trial | None = None
         self._ticks = self._go_ns = 0
         self._reported: object = None
@@ -172,53 +161,19 @@ class DogDriver(BenchNode):
             message.header.stamp = to_stamp(now_ns)
             self._diagnostics.publish(message)
 
-    def _places(self, now_ns: int) -> list[Place]:
-        scene = self._offer and not self._trial and self._offer.setup.scene
-        return list(places(scene, self._senses, self._profile.tolerances, now_ns)) if scene else []
-
-    def _obstacles_to_arming(self, now_ns: int) -> list[str]:
-        assert self._helm and self._pilot
-        setup = self._setups.unvaried
-        found = [] if setup.scene else ["no scene was given, so there are no bounds; launch with scene:="]
-        found += ["the last trial is not closed"] * bool(self._trial) + self._helm.obstacles(now_ns)
-        found += self._hazards.missing(bottle_roles(setup.bottles) if "bottle" in self._inputs else (), now_ns)
-        found += ["the agent is not ready"] * ("the agent" in self._company.not_ready() and not self._trial)
-        if fault := self._relay.feeds.faults.get(absolute(self._profile.sensors.get("remote", NONE))):
-            found.append(f"the remote control on {self._profile.sensors['remote']} cannot be read: {fault}")
-        return [*found, *strangers.players(self), *self._pilot.commanders.surplus()]
-
-    def _obstacles_to_starting(self, now_ns: int) -> list[str]:
-        if self._trial or not self._offer:
-            return ["the last trial is not closed" if self._trial else "the recorder has offered no trial"]
-        found = [f"{who} is not ready" for who in self._company.not_ready()]
-        found += ["subscribers are still matching"] * (not found and not self._relay.all_listen(self._has_agent))
-        needed = ["base", *(bottle_roles(self._offer.setup.bottles) if "bottle" in self._inputs else ())]
-        found += self._hazards.missing(needed, now_ns)
-        found += [f"{place.thing}: {place.fault}" for place in self._places(now_ns) if place.fault]
-        if self._helm:
-            found += ["the driver is not armed"] * (self._helm.gate != ARMED)
-            found += ["the arm is not stowed with its gripper open"] * (not self._helm.is_stowed)
-        return found
+    def _obstacles(self, now_ns: int, to_arming: bool = False) -> list[str]:
+        if self._trial:
+            return ["the last trial is not closed"]
+        if to_arming:
+            return self._readiness.to_arming(*self._commanding(), now_ns)
+        return self._readiness.to_starting(self._offer, self._helm, now_ns)
 
     def _report(self, now_ns: int) -> None:
-        trial, helm, offer, senses = self._trial, self._helm, self._offer, self._senses
-        status = DriverStatus(gate=helm.gate if helm else "observing", phase="offered" if offer else "idle")
-        status.header.stamp = to_stamp(now_ns)
-        status.battery_percent, status.hottest_motor_c = senses.battery_percent, senses.hottest_c
-        if helm:
-            status.stop_reason = "; ".join(filter(None, [helm.stop_reason, helm.limbs.legs.trouble]))
-        if offer:
-            status.label, status.seed, status.setup = offer.label, offer.setup.seed or 0, offer.json
-        if trial:
-            status.phase, status.elapsed_s = trial.phase, (min(now_ns, trial.end_ns) - trial.start_ns) / 1e9
-            status.ending = (trial.ending.detail or trial.ending.cause) if trial.ending else ""
-            status.marks = [EpisodeEvent(kind=mark.kind, bottle=mark.bottle) for mark in trial.marks]
-            for shown, mark in zip(status.marks, trial.marks, strict=True):
-                shown.header.stamp = to_stamp(mark.t_ns - trial.start_ns)
-        else:
-            must_arm = helm and helm.gate == DISARMED
-            status.obstacles = self._obstacles_to_arming(now_ns) if must_arm else self._obstacles_to_starting(now_ns)
-            status.placing = list(map(str, self._places(now_ns)))
+        helm, senses = self._helm, self._senses
+        status = status_of(senses, helm, self._offer, self._trial, now_ns)
+        if not self._trial:
+            status.obstacles = self._obstacles(now_ns, to_arming=bool(helm and helm.gate == DISARMED))
+            status.placing = list(map(str, self._readiness.places(self._offer, now_ns)))
         self._status.publish(status)
         if "base" in senses.poses:
             angles = [senses.joints.get(name, (0.0,))[0] for name in JOINTS]
@@ -235,7 +190,7 @@ class DogDriver(BenchNode):
         helm, pilot = self._commanding()
         if helm.gate != DISARMED:
             return f"{helm.gate} already"
-        if obstacles := self._obstacles_to_arming(host_ns()):
+        if obstacles := self._obstacles(host_ns(), to_arming=True):
             raise InputError("; ".join(obstacles))
         helm.arm(request.gripper_is_clear, host_ns())
         pilot.commanders.admit()
@@ -265,12 +220,12 @@ class DogDriver(BenchNode):
             request.agent,
         ):
             setup = self._setups.for_seed(request.seed).model_copy(update={"agent": request.agent})
-            self._offer = offer = _Offer(request.label, setup, setup.model_dump_json(exclude_none=True))
+            self._offer = offer = Offer(request.label, setup, setup.model_dump_json(exclude_none=True))
             self._go_ns = 0
             assert setup.scene
             self._scenery.furnish(setup.scene)
         now_ns = host_ns()
-        if now_ns - self._go_ns > _GO_NS or self._obstacles_to_starting(now_ns):
+        if now_ns - self._go_ns > _GO_NS or self._obstacles(now_ns):
             raise InputError(f"the operator to start {offer.label}")
         self._trial, self._go_ns = Trial(offer.setup, max(now_ns, self._relay.latest_ns + 1)), 0
         self._company.restart(now_ns)
@@ -280,7 +235,7 @@ class DogDriver(BenchNode):
         return ""
 
     def _on_go(self, _: Any) -> str:
-        if obstacles := self._obstacles_to_starting(host_ns()):
+        if obstacles := self._obstacles(host_ns()):
             raise InputError("; ".join(obstacles))
         self._go_ns = host_ns()
         return "go"

@@ -114,7 +114,7 @@ class SimGraph(Graph):
         plan, has_agent = self.plan, self.plan.agent != NO_AGENT
         driving = {"agent": plan.agent, "track": plan.track, "agent_timeout_s": float(plan.agent_timeout_s)}
         driving["realtime"] = self.realtime or not has_agent
-        sensing = {"conditions": " ".join("".join(text.split()) for text in plan.conditions), "inputs": self.inputs}
+        sensing = {"conditions": plan.conditions_line, "inputs": self.inputs}
         parameters: dict[str, dict[str, Any]] = {
             "sim_bridge": {"scene": plan.scene, "robot": plan.robot, "gui": plan.gui, **sensing, **driving},
             "agent": driving,

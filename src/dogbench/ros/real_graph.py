@@ -75,7 +75,7 @@ class RealGraph(Graph):
             parameters["watchdog"] = rig
         if self.emulate:
             parameters["emulator"] = {**files, "gui": plan.gui, "stand_in": not self.referee}
-            parameters["emulator"]["conditions"] = " ".join("".join(text.split()) for text in plan.conditions)
+            parameters["emulator"]["conditions"] = plan.conditions_line
         if plan.scene and self.has_agent:
             parameters["agent"] = {
                 **follows,

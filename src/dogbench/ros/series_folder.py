@@ -45,7 +45,7 @@ def _settings(setup: Setup, graph: RealGraph) -> dict[str, str]:
         key: f"{name} {hashlib.sha256(model.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]}"
         for key, (name, model) in files.items()
     }
-    settings |= {"track": graph.plan.track, "conditions": " ".join(graph.plan.conditions) or "none"}
+    settings |= {"track": graph.plan.track, "conditions": graph.plan.conditions_line or "none"}
     return settings | {"rules": setup.rules.fingerprint, "source": setup.source, "observe": str(graph.observe).lower()}
 
 

@@ -6,18 +6,17 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from dogbench.rig.gate import WARNING_MARGIN
 from dogbench.ros.helm import Helm
 from dogbench.ros.relay import Relay
 from dogbench.task.profile import Profile
-
-_MARGIN = 10  # of percent, and of degrees
 
 
 def _status(profile: Profile, name: str, headroom: float, message: str, figures: Mapping[str, object]) -> Any:
     """An error if there is no headroom, and a warning within the margin."""
     levels = (DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR)
     return DiagnosticStatus(
-        level=levels[(headroom < _MARGIN) + (headroom < 0)],
+        level=levels[(headroom < WARNING_MARGIN) + (headroom < 0)],
         name=f"dogbench: {name}",
         message=message,
         hardware_id=profile.name,
@@ -35,7 +34,7 @@ def vital_signs(profile: Profile, relay: Relay, helm: Helm | None, now_ns: int) 
     if helm:
         trouble = helm.limbs.legs.trouble
         words = "; ".join(filter(None, [helm.gate, helm.stop_reason, trouble]))
-        yield _status(profile, "safety gate", -1 if trouble else _MARGIN, words, {})
+        yield _status(profile, "safety gate", -1 if trouble else WARNING_MARGIN, words, {})
     for topic in relay.intake.uses:
         clocks = [clock for source, clock in senses.heard.values() if source == topic]
         figures: dict[str, object] = {
@@ -46,4 +45,4 @@ def vital_signs(profile: Profile, relay: Relay, helm: Helm | None, now_ns: int) 
         for clock in clocks[:1]:
             figures["clock_offset_s"] = round(clock.offset_ns / 1e9, 4)
             fault = "stale" if now_ns - clock.latest_ns > limits.state_timeout_s * 1e9 else fault
-        yield _status(profile, topic, 0 if fault else _MARGIN, fault or "ok", figures)
+        yield _status(profile, topic, 0 if fault else WARNING_MARGIN, fault or "ok", figures)

@@ -17,7 +17,7 @@ from dogbench.task.task import CONTROL_PERIOD_S, STATE, Task
 
 TICK_NS = round(CONTROL_PERIOD_S * 1e9)
 FIRST_STAMP_NS = 10**9  # in ROS, a stamp of zero means "no clock yet"
-_SETTLE_S = 0.5
+SETTLE_S = 0.5  # beyond the rules' time for a bottle to stand
 _NO_IMU = [float("nan")] * 10
 
 
@@ -65,7 +65,7 @@ class Session:
 
     def wind_down(self, cause: str, detail: str) -> None:
         """The robot holds still for long enough to settle a delivery either way, and then the episode ends."""
-        until_ns = self.now_ns + round((self.setup.rules.delivery.stand_s + _SETTLE_S) * 1e9)
+        until_ns = self.now_ns + round((self.setup.rules.delivery.stand_s + SETTLE_S) * 1e9)
         self._closing = self._closing or (until_ns, cause, detail)
 
     def step(self, action: Action) -> list[Message]:

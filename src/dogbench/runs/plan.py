@@ -39,5 +39,10 @@ class Plan:
                 raise InputError(f"{name}: must be from {lowest:,} to {highest:,}, got {getattr(self, name)}")
 
     @property
+    def conditions_line(self) -> str:
+        """As one ROS parameter, with spaces only between them."""
+        return " ".join("".join(text.split()) for text in self.conditions)
+
+    @property
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.episodes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from dogbench.episode.episode import Episode, Poses
 from dogbench.rig.checkup.check import Check, graded
-from dogbench.rig.gate import Hazards
+from dogbench.rig.gate import WARNING_MARGIN, Hazards
 from dogbench.rig.placing import bottle_fault
 from dogbench.rig.sampler import Sampler
 from dogbench.rig.senses import Anchor, Pose, tilt_deg
@@ -18,7 +18,6 @@ from dogbench.task.frames import SCENE_FRAME
 from dogbench.task.profile import NONE, bottle_roles
 from dogbench.task.scene import Scene, SuccessConditions
 
-_MARGIN = 10  # of percent, and of degrees Celsius
 _LEAST_TRIAL_BYTES, _TRIALS_A_DAY = 50e6, 20
 _SURVEY = "`dogbench survey`"
 
@@ -32,11 +31,11 @@ def vitals(sample: Sampler) -> Iterator[Check]:
     else:
         finding = f"{percent:.0f}%; the gate stops below {limits.min_battery_percent:g}%"
         spare = percent - limits.min_battery_percent
-        yield graded("battery", finding, "charge it, or change it", fails=spare < 0, warns=spare < _MARGIN)
+        yield graded("battery", finding, "charge it, or change it", fails=spare < 0, warns=spare < WARNING_MARGIN)
     if senses.motors_c:
         motor, spare = max(senses.motors_c, key=senses.motors_c.__getitem__), limits.max_motor_c - senses.hottest_c
         finding = f"the hottest, {motor}, is at {senses.hottest_c:.0f} °C; the gate stops above {limits.max_motor_c:g}"
-        yield graded("motors", finding, "let the dog lie and cool", fails=spare < 0, warns=spare < _MARGIN)
+        yield graded("motors", finding, "let the dog lie and cool", fails=spare < 0, warns=spare < WARNING_MARGIN)
     if senses.heard.keys() & {"base", "imu"}:
         tilt, most = senses.tilt_deg, limits.max_tilt_deg
         advice = f"set the dog level; if it is, run {_SURVEY} for a tracker, or give markers.imu for the IMU"
